@@ -199,7 +199,7 @@ note: `$1` is the second argument, and the first argument is never used
  --> .claude/skills/review/SKILL.md:7:6
 7 | Move $1 to $2.
   |      ^^
-  = help: the first argument is `$0`
+  = help: the first argument is `$0`, so subtract one from each number
 note: the project in `starter` has 1 command that could migrate too
   = help: to migrate all, run `skill migrate --workspace`; to migrate one project or plugin, use `-C DIR`
     Finished 1 migrated; `skill undo` reverts this

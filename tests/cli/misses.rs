@@ -233,3 +233,27 @@ fn a_command_that_repeats_a_skill_is_no_wrapper_for_mentioning_it() {
         assert_eq!(findings(&sandbox, "check").join(", "), expected);
     }
 }
+
+#[test]
+fn a_documented_name_overrides_a_built_in_on_purpose() {
+    let sandbox =
+        Sandbox::with(&[(".claude/commands/plan.md", &page("description: Plans", "Go."))]);
+    assert_eq!(findings(&sandbox, "check"), ["warning hides-built-in"]);
+    sandbox.write("README.md", "Start with `/plan`.\n");
+    assert_eq!(findings(&sandbox, "check").join(", "), "");
+}
+
+#[test]
+fn a_dead_link_is_pointed_to_the_skill_that_has_the_file() {
+    let sandbox = project("", "Read [this](references/a.md).");
+    sandbox.write(".claude/skills/mop/references/a.md", "");
+    sandbox.skill("check").exits(1).says("write `../mop/references/a.md`");
+}
+
+#[test]
+fn loose_yaml_is_a_warning_where_a_setting_is_at_risk() {
+    for (keys, expected) in [("", ""), ("\nmodel: haiku", "warning loose-yaml")] {
+        let text = page(&format!("description: Use when: testing{keys}"), "Go.");
+        assert_eq!(findings(&Sandbox::with(&[(PAGE, &text)]), "check").join(", "), expected);
+    }
+}

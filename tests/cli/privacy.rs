@@ -277,7 +277,12 @@ fn a_personal_change_is_held_for_the_users_other_projects() {
             "rename api web --global",
             "api/SKILL.md` instead of this skill",
         ),
-        ("skills/ship/SKILL.md", "Theirs.".into(), "migrate --global", "would take `/ship`"),
+        (
+            "skills/ship/SKILL.md",
+            "Theirs.".into(),
+            "migrate --global",
+            "`/ship` would run the new skill instead of",
+        ),
     ] {
         let sandbox = with_skill(
             PERSONAL,

@@ -223,7 +223,11 @@ fn check_one_based(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Fin
         );
         findings.push(
             file.at(Rule::OneBasedArgument, second.span.clone(), message)
-                .help("the first argument is `$0`")
+                .help(if last > 1 {
+                    "the first argument is `$0`, so subtract one from each number"
+                } else {
+                    "the first argument is `$0`"
+                })
                 .fix(fix),
         );
     }

@@ -44,6 +44,8 @@ define_rules! {
 /// own file.
 const OWN_FOLDERS: [&str; 6] =
     ["references", "reference", "scripts", "assets", "examples", "templates"];
+/// The most other skills to search for a missing file, which keeps a huge collection fast to check.
+const MAX_SIBLINGS: usize = 50;
 const SKIPPED_FILE_NOTE: &str = "the model cannot read the file, and continues without it";
 
 fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
@@ -60,6 +62,30 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
         })
     });
     findings.extend(found.take(MAX_FINDINGS));
+}
+
+/// The finding for a missing file that the model is told to read. If another skill in the same
+/// folder has a file with that path, the help points there.
+fn skipped_file(path: CheckedNeed, shown: &str) -> Finding {
+    let finding =
+        path.finding(Rule::DeadLink, format!("`{shown}` does not exist")).note(SKIPPED_FILE_NOTE);
+    let tree = path.checked_file.tree;
+    let siblings = path
+        .checked_file
+        .folder()
+        .map(|folder| path.checked_file.context.workspace.children(paths::parent(folder)));
+    let mut siblings =
+        siblings.iter().flatten().flat_map(|children| children.iter()).take(MAX_SIBLINGS);
+    match siblings.find(|(skill, _)| tree.is_file(&skill.join(path.path()))) {
+        Some((skill, _)) => {
+            let name = paths::file_name(skill);
+            finding.help(format!(
+                "the skill `{name}` has that file; write `../{name}/{}`",
+                path.path()
+            ))
+        }
+        None => finding,
+    }
 }
 
 fn wrong_case(path: CheckedNeed) -> Option<Finding> {
@@ -110,10 +136,7 @@ fn missing_include(path: CheckedNeed, target: &Target) -> Option<Finding> {
 fn dead_link(path: CheckedNeed) -> Option<Finding> {
     let is_own = is_in_own_folder(path.path());
     let is_certain = is_own && !path.is_example() && !path.line().contains("![");
-    let finding = || {
-        path.finding(Rule::DeadLink, format!("`{}` does not exist", path.need.path))
-            .note(SKIPPED_FILE_NOTE)
-    };
+    let finding = || skipped_file(path, &path.need.path);
     let is_output = || !is_own && path.is_said_to_be_written();
     (is_checked_link(path.need) && !is_output()).then(|| finding().certain_if(is_certain))
 }
@@ -168,11 +191,7 @@ fn missing_file(path: CheckedNeed, target: &Target) -> Option<Finding> {
         checked_file.tree.is_folder(paths::parent(&target.path))
             || path.path().matches('/').count() == 1 && path.path().starts_with("references/")
     };
-    let finding = || {
-        finding(format!("`{}` does not exist", path.path()))
-            .note(SKIPPED_FILE_NOTE)
-            .certain_if(false)
-    };
+    let finding = || skipped_file(path, path.path()).certain_if(false);
     is_own_reference(path).then(|| finding().advice_if(!has_folder()))
 }
 

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::base::limits;
 use crate::view::names::Claim;
 
 define_rules! {
@@ -13,6 +14,9 @@ define_rules! {
     /// The finding is only advice if you override an alias, because the built-in still works under
     /// its main name. It is also only advice if you override a bundled skill (one that comes with
     /// Claude Code), because that is usually intended.
+    ///
+    /// If the project's README.md or CLAUDE.md mentions the slash name, the name was probably chosen
+    /// on purpose, and the finding is only advice too.
     HidesBuiltin = "hides-built-in", Warning, Names;
 }
 
@@ -29,8 +33,21 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         let finding = file.finding(Rule::HidesBuiltin, format!("`/{name}` overrides {builtin}"));
         findings.push(
             finding
-                .advice_if(!matches!(builtin, claude::Builtin::Command))
+                .advice_if(
+                    !matches!(builtin, claude::Builtin::Command) || is_documented(file, name),
+                )
                 .help(format!("to be able to use both, run `{rename}`")),
         );
     }
+}
+
+/// Whether the project's README.md or CLAUDE.md tells people to type `/name`, which shows that the
+/// name was chosen on purpose.
+fn is_documented(file: &CheckedFile, name: &str) -> bool {
+    let mentions = [format!("`/{name}`"), format!("`/{name} ")];
+    let texts = ["README.md", "CLAUDE.md"]
+        .map(|guide| file.tree.text(&file.target.scope.base.join(guide), limits::FILE_BYTES));
+    let mut texts = texts.into_iter().flatten();
+    file.target.scope.kind == ScopeKind::Project
+        && texts.any(|guide| mentions.iter().any(|mention| guide.text.contains(mention)))
 }

@@ -15,9 +15,10 @@ define_rules! {
     /// the value. For example, if the frontmatter has the invalid line `argument-hint: [a] [b]`,
     /// then `disable-model-invocation: true # manual` is no longer read as `true`.
     ///
-    /// For a command file with no `#` comment in its frontmatter, the finding is only advice. Other
-    /// agents do not read command files, and the added quotes change only values that have a
-    /// comment.
+    /// If the frontmatter has no `#` comment, the added quotes change no value. The finding is then
+    /// only advice in a command file, which other agents do not read. It is also only advice in a
+    /// skill that has no keys but `name` and `description`, and so no setting to lose. To check a
+    /// skill for another agent, use `--agent`.
     LooseYaml = "loose-yaml", Warning, Frontmatter;
 }
 
@@ -40,11 +41,11 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
                  ignore every setting",
             )
             .help("quote the value");
-        // Invalid YAML that only lacks quotes is harmless in a command file without ` #`. Other
-        // agents do not read command files, and Claude Code's retry changes only values that have a
-        // `#` comment.
-        let finding =
-            finding.advice_if(!file.is_skill() && !text[..frontmatter.body_start].contains(" #"));
+        let has_comment = text[..frontmatter.body_start].contains(" #");
+        let has_setting =
+            frontmatter.fields.iter().any(|field| !["name", "description"].contains(&&*field.key));
+        let is_at_risk = file.is_skill() && (has_setting || !file.target.scope.is_for_claude);
+        let finding = finding.advice_if(!has_comment && !is_at_risk);
         findings.push(finding.fix(editor::strict(text).map(|strict| Fix::rewrite(text, &strict))));
     }
 }

@@ -131,7 +131,13 @@ impl Cut {
                 let passage = &skill.source[stay.span.clone()];
                 passage.contains('❌') && !passage.contains('✅')
             });
+        // One item of a numbered list would look like the remains of a bad edit.
+        let tears_a_list = fragments().any(|stay| {
+            let number = skill.source[stay.span.clone()].split_once(". ").map(|(start, _)| start);
+            number.and_then(|number| number.parse::<u8>().ok()).is_some_and(|number| number > 1)
+        });
         !tears_a_series
+            && !tears_a_list
             && !tears_a_pair
             && fragments().count() <= most_fragments
             && !fragments().any(has_heading_or_code)

@@ -13,6 +13,10 @@ use crate::skill::section::{self, Section};
 /// A section must shorten SKILL.md by at least this many lines to be worth an extra file read.
 const LEAST_SAVING: usize = 15;
 
+/// The fewest lines that a step must have to move. Every use reads a step, so a short step costs
+/// more as a file than it saves.
+const LEAST_STEP: usize = 30;
+
 /// The most reference files to split a skill into. A skill that needs more should be restructured
 /// by its author.
 const MOST_FILES: usize = 12;
@@ -156,7 +160,9 @@ fn candidates<'a>(skill: &'a SectionedSkill) -> impl Iterator<Item = (Priority, 
             let is_most = |cut: &Cut| cut.lines(skill) * 3 > body_lines * 2;
             let whole = (!skill.inner(index).any(must_stay))
                 .then(|| Cut::new(skill, index, skill.span(index), topic));
-            let is_worthwhile = |cut: &Cut| cut.is_clean(skill) && !is_most(cut);
+            let is_short_step = |cut: &Cut| topic == Topic::Step && cut.lines(skill) < LEAST_STEP;
+            let is_worthwhile =
+                |cut: &Cut| cut.is_clean(skill) && !is_most(cut) && !is_short_step(cut);
             let own =
                 || Some(Cut::new(skill, index, skill.own_span(index), topic)).filter(is_worthwhile);
             let cut = whole.filter(is_worthwhile).or_else(own)?;

@@ -33,8 +33,8 @@ use crate::template::builtin;
 const RESERVED: [&str; 5] = ["example", "style-guide", "skill", "claude", "agents"];
 /// The most words of a heading that go into a file's name.
 const NAME_WORDS: usize = 7;
-/// The most subheadings to list in the line of SKILL.md that points to a moved section.
-const PARTS_SHOWN: usize = 12;
+/// The most headings to list in one line, such as the line that points to a moved section.
+const PARTS_SHOWN: usize = 20;
 
 #[derive(Default)]
 pub struct Split {
@@ -317,7 +317,7 @@ fn linking_files(plan: &Plan, path: &Path, files: &[PathBuf]) -> Vec<(PathBuf, T
 /// Makes an unused path in `references/` from the section heading `title`, and adds the path to
 /// `taken`. `taken` maps each case-folded path to the last number appended to it, as in `api-2.md`.
 fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
-    let lower = without_number(title).to_lowercase();
+    let lower = without_number(title).to_lowercase().replace(['\'', '’'], "");
     // Keep the name short: drop any remark in brackets, and cut a long heading at a word such as
     // "and".
     let short =
