@@ -86,7 +86,7 @@ class Bench:
     def time(self, label: str, command: str, runs: int, fresh: str | None = None, may_fail: bool = False) -> float:
         """The median, in seconds. With `fresh`, each run starts in a new copy of that tree, which is on the disk."""
         results = self.scratch / "results.json"
-        options = ["--shell=none", "--style=none", "--warmup=1", f"--runs={runs}", f"--export-json={results}"]
+        options = ["--shell=none", "--style=none", f"--warmup={1 + runs // 5}", f"--runs={runs}", f"--export-json={results}"]
         if fresh:
             options += ["--prepare", f"sh -c 'find . -mindepth 1 -delete; cp -a ../{fresh}/. .; sync'"]
         self.run(["sh", "-c", 'exec "$@" 2>/dev/null', "sh", "hyperfine", *options, *["--ignore-failure"] * may_fail, command])
@@ -108,8 +108,8 @@ class Bench:
 
     def check(self) -> None:
         skills(self.scratch / "work", 1000)
-        git = "git -c user.name=a -c user.email=a@example.com"
-        self.run(["sh", "-c", f"git init -q && git add -A && {git} commit -qm skills"])
+        git = "git -c gc.auto=0 -c user.name=a -c user.email=a@example.com"
+        self.run(["sh", "-c", f"git init -q && git add -A && {git} commit -qm skills && sync"])
         ours = self.time("skill check, 1,000 skills", f"{self.skill} check", 30)
         for words in ("check --advice", "list", "show task-5", "check task-5"):
             self.time(f"skill {words}", f"{self.skill} {words}", 30)
@@ -150,7 +150,7 @@ class Bench:
 
         chat = (row("user", SENTENCE) + row("assistant", SENTENCE * 40)) * 2500
         for number in range(10**9 // len(chat) + 1):
-            write(folder / f"{number}.jsonl", row("user", "<command-name>/task-0</command-name>") + chat)
+            write(folder / f"{number}.jsonl", row("user", "<command-name>/task-0</command-name>") + row("assistant", "Done.") + chat)
         command = f"{self.skill} upgrade task-0 --list-runs"
         ours = self.time("skill upgrade --list-runs, 1 GB", command, 5, may_fail=True)
         self.compare("ripgrep's time", ours, self.time("ripgrep", f"rg -c task-0 {shlex.quote(str(folder))}", 5), 3)

@@ -257,17 +257,15 @@ fn check_found(
     options: &CheckOptions,
     found: CheckTargets,
 ) -> Result<CheckReport> {
-    let earlier = options
-        .since
-        .as_ref()
-        .map(|revision| since::changes_back(workspace, scope, revision))
-        .transpose()?;
-    let mut report = moves::plan(
-        workspace,
-        scope,
-        &found.list(),
-        apply_rules(workspace, scope, options, &found)?,
-    )?;
+    let ask_git =
+        || options.since.as_ref().map(|revision| since::changes_back(workspace, scope, revision));
+    let (report, earlier) = parallel::join(
+        options.since.as_ref().map_or(0, |_| found.view.entries.len()),
+        || apply_rules(workspace, scope, options, &found),
+        ask_git,
+    );
+    let earlier = earlier.transpose()?;
+    let mut report = moves::plan(workspace, scope, &found.list(), report?)?;
     if let Some(changes) = earlier.filter(|_| !report.findings.is_empty()) {
         since::retain_new(workspace, scope, options, &changes, &mut report.findings);
     }

@@ -244,13 +244,13 @@ holds! {
     /// For that agent, run `skill share`.
     MadeEarlier = "made-earlier" [],
         "that an earlier migration already made into skills";
-    /// With `--from`: one of the agents that the skill is for would refuse to load the skill,
+    /// With `--from`: an agent that you chose would refuse to load the skill,
     /// because of the skill's name or the length of its description.
     RefusedByAgent = "refused-by-agent" [],
         "that an agent would not load";
-    /// With `--from`: the original prompt ran only when the user invoked it. One of the agents that
-    /// the skill is for has no setting that stops its model from starting a skill, so that model
-    /// could start the new skill by itself.
+    /// With `--from`: the original prompt ran only when the user invoked it. An agent that you
+    /// chose cannot make a skill manual-only. That agent's model could therefore start the new
+    /// skill by itself.
     NoManualSetting = "no-manual-switch" [(Force, "let the model start the skill")],
         "that an agent's model could start without being asked";
     /// With `--from`: the file uses a placeholder that skills do not support, or uses a placeholder

@@ -252,8 +252,9 @@ impl<'a> Program<'a> {
                         |path: &Path| paths::slashed(&paths::relative(path, &self.mover.root));
                     let found = folders.all.iter().filter(|path| matches(&glob, &inside(path)));
                     let found: Vec<_> = found.map(|path| path.to_path_buf()).collect();
-                    // A pattern such as `examples/*/.claude/commands` means the projects inside
-                    // `examples`. If `examples` exists, stop searching even if nothing matched.
+                    // `examples/*/.claude/commands` refers only to projects inside `examples`. If
+                    // that folder exists, we know where the pattern points. So do not try the
+                    // pattern from other base folders, even if it matched nothing here.
                     let is_conclusive = way.split_once("/*").is_some_and(|(fixed, _)| {
                         way.ends_with("*/.claude/commands")
                             && !fixed.ends_with("..")

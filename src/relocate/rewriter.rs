@@ -36,8 +36,8 @@ const PROGRAM_LINES: usize = 500;
 
 pub struct Rewriter<'a> {
     pub mover: &'a Mover<'a>,
-    /// For each of the mover's relocations, whether the relocation is being planned (true) or is
-    /// held for the user to decide (false).
+    /// One flag for each relocation in [`Mover`]: true if the move goes ahead, and false if it is
+    /// held for the user to decide.
     pub active: &'a [bool],
     /// Maps each folder that is emptied and removed to the folder that replaces it, such as
     /// `commands` to `skills`.
@@ -404,8 +404,8 @@ impl<'a> Rewriter<'a> {
                 && !from.ends_with("SKILL.md")
             {
                 let note = Diagnostic::info(
-                    "a migrated command can also be called by its skill's folder name, but this \
-                     `allowed-tools` rule matches only the old name",
+                    "this `Skill(…)` rule does not allow the second slash name that the migration \
+                     adds, which is the name of the new skill's folder",
                 );
                 let note = note.code("grant-misses").at(to, source, addition.after);
                 edits.notes.push(note.help(format!("add `{}` next to that rule", addition.rule)));

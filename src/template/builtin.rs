@@ -14,7 +14,8 @@ handlebars_helper!(yaml: |value: Json| match value {
     Value::Array(items) => format!("[{}]", items.iter().filter_map(Value::as_str).map(flow_item).collect::<Vec<_>>().join(", ")),
     other => other.to_string(),
 });
-// The `prose` helper escapes text for a skill's body, so that Claude Code expands nothing in it.
+// Templates call this helper `prose`. It escapes text for a skill's body, so that Claude Code
+// expands nothing in that text.
 handlebars_helper!(literal: |text: str, arguments: Vec<String>| prose::literal(text, &arguments));
 // The `cell` helper escapes text like `prose`, and also escapes `|` for use in a table cell.
 handlebars_helper!(cell: |text: str, arguments: Vec<String>| prose::literal(text, &arguments).replace('|', r"\|"));

@@ -84,8 +84,8 @@ pub fn show(shell: &Shell, extraction: &Extraction, tense: super::Tense) {
     shell.status(
         "Estimated",
         format!(
-            "{tokens_before} -> {tokens_after} tokens in every conversation, including the skill \
-             listing"
+            "{tokens_before} -> {tokens_after} tokens that every conversation starts with \
+             (instructions and skill listing)"
         ),
     );
 }

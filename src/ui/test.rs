@@ -114,7 +114,8 @@ impl<'a> Reporter<'a> {
         self.finish(tally, results.iter().map(test).collect())
     }
 
-    /// Prints the totals of a `--live` run. Returns true if a prompt passed and none failed.
+    /// Prints the totals of a `--live` run. Returns true if at least one sample request passed and
+    /// none failed.
     pub fn finish_trials(&self, trials: &[Trial]) -> bool {
         let test = |trial: &Trial| {
             json!({

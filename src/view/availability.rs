@@ -12,7 +12,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::{paths, text};
 use crate::skill::name;
 
-/// The reason why a skill cannot be given a name.
+/// The reason why a skill cannot take a particular name.
 pub struct NameObjection {
     pub clash: Clash,
     /// The reason as a full sentence, for the error message.

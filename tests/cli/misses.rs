@@ -205,9 +205,12 @@ fn text_that_is_only_read_or_only_a_fallback_gets_no_warning() {
         ("```sh\ncd /Users/kqz/app\n```", "warning home-path"),
         ("Read `docs/references/b.md`.\n\nLater, follow `references/b.md`.", ""),
         ("Later, follow `references/b.md`.", "warning dead-link"),
+        ("## Example session\n\n```sh\nplay /Users/kqz/a.mov\n```", ""),
+        ("See:\n\n- @scripts/a.md", ""),
     ] {
         let sandbox = project("", body);
         sandbox.write("docs/references/b.md", "");
+        sandbox.write(".claude/skills/x/scripts/a.md", "");
         assert_eq!(findings(&sandbox, "check").join(", "), expected, "{body}");
     }
 }
@@ -255,5 +258,13 @@ fn loose_yaml_is_a_warning_where_a_setting_is_at_risk() {
     for (keys, expected) in [("", ""), ("\nmodel: haiku", "warning loose-yaml")] {
         let text = page(&format!("description: Use when: testing{keys}"), "Go.");
         assert_eq!(findings(&Sandbox::with(&[(PAGE, &text)]), "check").join(", "), expected);
+    }
+}
+
+#[test]
+fn a_dollar_beyond_the_flags_of_the_hint_is_never_replaced() {
+    for (hint, expected) in [("'[--dry-run]'", ""), ("<text>", "warning replaced-dollar")] {
+        let sandbox = project(&format!("argument-hint: {hint}"), "```sh\nawk '$1 > 2' a\n```");
+        assert_eq!(findings(&sandbox, "check").join(", "), expected, "{hint}");
     }
 }

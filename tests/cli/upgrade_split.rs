@@ -67,7 +67,7 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
      Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
      Updated .claude/skills/demo/references/old.md (2 links)
      Updated .claude/skills/demo/SKILL.md (129 -> 24 lines)
-   Estimated 228 -> 196 tokens read on every use, 201 read only if needed
+   Estimated 228 -> 201 tokens read on every use, 201 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -105,7 +105,7 @@ When the task involves this topic, read [references/api-reference.md](references
 
 ## Troubleshooting
 
-When something goes wrong or is unclear, read [references/troubleshooting-2.md](references/troubleshooting-2.md).
+When something goes wrong or is unclear, read [references/troubleshooting-2.md](references/troubleshooting-2.md). It covers: 错误.
 =====
 ## API reference
 
@@ -295,7 +295,7 @@ fn every_upgrade_of_a_command_is_one_operation() {
      Created .claude/skills/a-b/references/reference.md
      Created .claude/skills/a-b/scripts/x.sh
      Updated .claude/skills/a-b/SKILL.md (63 -> 43 lines)
-   Estimated 72 -> 337 tokens read on every use, 63 read only if needed
+   Estimated 72 -> 342 tokens read on every use, 63 read only if needed
      Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/x.sh" *)
     Finished /a:b from level 1 to 3; `skill undo` reverts this
         Next fill in each TODO in SKILL.md
@@ -326,7 +326,7 @@ Deploy.
 
 ## Reference
 
-When the task involves this topic, read [references/reference-2.md](references/reference-2.md).
+When the task involves this topic, read [references/reference-2.md](references/reference-2.md). It covers: Flags.
 
 ## Common Rationalizations
 
@@ -427,7 +427,7 @@ Tag $ARGUMENTS, as [told](references/step-2.md#how).
 
 ## Step 2
 
-Before you do this step, read its detail in [references/step-2.md](references/step-2.md).
+Before you do this step, read its detail in [references/step-2.md](references/step-2.md). It covers: How.
 =====
 ## Step 1
 

@@ -153,7 +153,13 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
         // lowest N that users will not reach. There is no such N if the skill uses `$ARGUMENTS`
         // without an `argument-hint`, because it may get any number of arguments.
         let first_unlikely = match file.frontmatter.get("argument-hint") {
-            Some(hint) => hint.to_string().split_whitespace().count() + 1,
+            Some(hint) => {
+                // A word of the hint such as `<message>` may stand for several arguments, but a
+                // flag is exactly one.
+                let hint = hint.to_string();
+                let is_flag = |word: &str| word.trim_start_matches(['[', '"']).starts_with('-');
+                hint.split_whitespace().count() + usize::from(!hint.split_whitespace().all(is_flag))
+            }
             None if takes_arguments => usize::MAX,
             None => 2,
         };
@@ -174,6 +180,7 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
                 Meaning::Other("the price") | Meaning::ProbablyOther("the price") => {
                     index(dollar) >= Some(first_unlikely.max(2))
                 }
+                _ if has_hint(file) && index(dollar) >= Some(first_unlikely) => true,
                 _ => is_in_usage(dollar) || is_only_read(dollar),
             });
         findings.push(
@@ -217,9 +224,11 @@ fn check_one_based(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Fin
             Fix::edits(renumbered.collect())
                 .changing("`$1` becomes `$0`, `$2` becomes `$1`, and so on")
         });
+        let takes_all = arguments.iter().any(|(dollar, _)| dollar.kind == PlaceholderKind::All);
         let message = format!(
-            "`{}` is the second argument, and the first argument is never used",
-            &file.text[second.span.clone()]
+            "`{}` is the second argument, {}",
+            &file.text[second.span.clone()],
+            if takes_all { "not the first" } else { "and the first argument is never used" }
         );
         findings.push(
             file.at(Rule::OneBasedArgument, second.span.clone(), message)

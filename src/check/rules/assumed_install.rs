@@ -35,14 +35,23 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         let is_for_plugin = path.need.place.is_hook()
             || file.folder().is_none()
             || path.found().is_some_and(is_outside_skill) && file.site().plugin().is_some();
-        let anchor = if is_for_plugin { "${CLAUDE_PLUGIN_ROOT}" } else { SKILL_DIR };
+        let (owner, anchor) = if is_for_plugin {
+            (
+                if file.site().plugin().is_some() { "plugin" } else { "skill" },
+                "${CLAUDE_PLUGIN_ROOT}",
+            )
+        } else {
+            ("skill", SKILL_DIR)
+        };
         let is_granted =
             |other: CheckedNeed| other.need.place == Place::Grant && other.path() == path.path();
         let also = if file.paths().any(is_granted) { ", here and in `allowed-tools`" } else { "" };
         let finding =
             path.finding(Rule::AssumedInstall, message).certain_if(path.need.place.is_automatic());
         findings.push(
-            path.with_consequence(finding).help(format!("start the path with `{anchor}`{also}")),
+            path.with_consequence(finding).help(format!(
+                "write `{anchor}` in place of the path to the {owner}'s folder{also}"
+            )),
         );
     }
 }

@@ -121,10 +121,12 @@ fn missing_include(path: CheckedNeed, target: &Target) -> Option<Finding> {
         return None;
     };
     let message = format!("{} has no `{}` to include", target.base.owner(), path.need.path);
-    // In a table or a heading, an `@path` to one of the skill's files is an index entry, not meant
+    // In a table, a heading or at the start of a bullet, an `@path` to one of the skill's files is an index entry, not meant
     // as an include. The model can find that file anyway, so lower the finding's severity to
     // advice.
-    let is_index = path.own_file().is_some() && path.line().trim_start().starts_with(['|', '#']);
+    let line = path.line().trim_start();
+    let is_index =
+        path.own_file().is_some() && (line.starts_with(['|', '#']) || line.starts_with("- @"));
     Some(
         checked_file
             .at(Rule::MissingInclude, path.need.span.start - 1..path.need.span.end, message)

@@ -34,6 +34,7 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
         checked_file.text,
         &|at| {
             checked_file.is_example(at)
+                || is_under_example_heading(checked_file, at)
                 || checked_file
                     .code()
                     .fence_at(at)
@@ -41,6 +42,11 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
         },
         findings,
     );
+}
+
+fn is_under_example_heading(checked_file: &CheckedFile, at: usize) -> bool {
+    let heading = checked_file.text[..at].rfind("\n##").map(|start| checked_file.line(start + 1));
+    heading.is_some_and(|heading| heading.to_lowercase().contains("example"))
 }
 
 fn check_files(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {

@@ -140,13 +140,14 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
     } else if loser.scope == winner.scope && is_left_to_the_model(loser, winner) {
         let message =
             format!("typing `/{name}` runs {rival}, but the model still runs this {}", loser.kind);
-        Finding::new(Rule::DuplicateName, message).help("delete or rename one of the two")
+        Finding::new(Rule::DuplicateName, message)
+            .help("rename one of the two, or delete one if the other does not use it")
     } else if loser.scope == winner.scope {
         Finding::new(
             Rule::DuplicateName,
             format!("this {} never runs: `/{name}` runs {rival}", loser.kind),
         )
-        .help("delete or rename one of the two")
+        .help("rename one of the two, or delete one if the other does not use it")
     } else {
         let free = view.free_name(&loser.scope, &loser.name, "old");
         let rename = view.workspace.command(&loser.scope, &["rename", &loser.name, &free]);

@@ -142,5 +142,5 @@ fn example(
 }
 
 fn no_runs(target: &Entry) -> String {
-    format!("no Claude Code transcript of this project has a use of /{}", target.known_name())
+    format!("no Claude Code transcript of this project shows /{} being run", target.known_name())
 }

@@ -298,7 +298,7 @@ pub fn follow_up_steps(options: &mut SkillOptions) -> Result<()> {
 pub fn ask_invoke_if_risky(options: &mut SkillOptions, steps: &str) -> Result<()> {
     if let Some(effect) = description::side_effect(steps).filter(|_| options.invoke.is_none()) {
         options.invoke = Some(change(
-            &format!("A step says `{effect}`. Who may invoke the skill"),
+            &format!("A step says `{effect}`, which has side effects. Who may invoke the skill"),
             &INVOKERS[..2],
             Invoke::User,
         )?);

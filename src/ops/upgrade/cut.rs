@@ -51,7 +51,8 @@ impl Cut {
         // choose from, and not one form to follow.
         let code =
             skill.outline.blocks_in(&below).iter().filter(|block| block.kind == BlockKind::Code);
-        let topic = if topic == Topic::Result && code.count() != 1 { Topic::Lookup } else { topic };
+        let topic =
+            if topic == Topic::Result && code.count() != 1 { Topic::Templates } else { topic };
         let stays = |spans: Vec<Range<usize>>, in_file| {
             spans.into_iter().map(move |span| Stay { span, in_file })
         };
@@ -136,7 +137,15 @@ impl Cut {
             let number = skill.source[stay.span.clone()].split_once(". ").map(|(start, _)| start);
             number.and_then(|number| number.parse::<u8>().ok()).is_some_and(|number| number > 1)
         });
+        // One labelled case, such as "**For Windows:**", would be mistaken for the only case.
+        let labels = |span: &Range<usize>| {
+            let lines = skill.source[span.clone()].lines().map(str::trim_end);
+            lines.filter(|line| line.starts_with("**For ") && line.ends_with("**")).count()
+        };
+        let tears_the_cases =
+            labels(&self.span) > 1 && fragments().any(|stay| labels(&stay.span) > 0);
         !tears_a_series
+            && !tears_the_cases
             && !tears_a_list
             && !tears_a_pair
             && fragments().count() <= most_fragments

@@ -35,8 +35,8 @@ enum Role {
     Unknown,
 }
 
-/// The order in which sections move out. Examples and troubleshooting move first, because most uses
-/// need neither. A chapter moves before a subsection, because moving a part of a chapter leaves the
+/// The order in which sections move out. Examples, troubleshooting and optional sections move
+/// first, because most uses need none of them. A chapter moves before a subsection, because moving a part of a chapter leaves the
 /// rest incomplete.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Priority {
@@ -140,6 +140,7 @@ fn candidates<'a>(skill: &'a SectionedSkill) -> impl Iterator<Item = (Priority, 
                 Topic::Examples | Topic::Trouble if !skill.is_subsection(index) => {
                     Priority::Optional
                 }
+                _ if headings::is_optional(skill.title(index)) => Priority::Optional,
                 _ if !skill.is_subsection(index) => Priority::Chapter,
                 Topic::Lookup if headings::is_for_every_use(skill.title(index)) => return None,
                 _ => Priority::Subsection,

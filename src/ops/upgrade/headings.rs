@@ -31,7 +31,8 @@ const EVERY_USE: &str = "requirements|checklist|core|required|security|output|re
 
 /// Words that mark a section as a catalogue, of which one use of the skill needs only a part. These
 /// words take precedence over [`EVERY_USE`], as in "Core Capabilities".
-const CATALOGUES: &str = "advanced|capabilities|expertise|categories|playbooks|frameworks|workflows|common tasks|operations";
+const CATALOGUES: &str =
+    "capabilities|expertise|categories|playbooks|frameworks|workflows|common tasks|operations";
 
 const TOPICS: [(Topic, &str); 4] = [
     (Topic::Result, "template|templates|plantilla|模板|テンプレート"),
@@ -62,6 +63,8 @@ pub enum Topic {
     Step,
     /// A sample of what the skill produces.
     Result,
+    /// Several templates, of which the model may need one or all.
+    Templates,
 }
 
 impl Topic {
@@ -72,7 +75,7 @@ impl Topic {
     /// Whether the model must read the file on reaching a certain step. For other topics, the model
     /// reads the file only when needed.
     pub fn is_read_at_a_step(self) -> bool {
-        matches!(self, Self::Step | Self::Result)
+        matches!(self, Self::Step | Self::Result | Self::Templates)
     }
 }
 
@@ -81,7 +84,12 @@ pub fn announces_rules(heading: &str) -> bool {
 }
 
 pub fn is_catalogue(heading: &str) -> bool {
-    mentions(heading, CATALOGUES)
+    mentions(heading, CATALOGUES) || is_optional(heading)
+}
+
+/// Whether the heading says that most uses of the skill can skip its section.
+pub fn is_optional(heading: &str) -> bool {
+    mentions(heading, "optional|advanced|appendix|可选|可選|进阶|進階")
 }
 
 pub fn is_for_every_use(heading: &str) -> bool {

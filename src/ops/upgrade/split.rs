@@ -372,9 +372,8 @@ fn pointer(
     let mut parts = Vec::from_iter(
         outermost.map(|heading| without_number(&heading.title).trim_end_matches([':', '.'])),
     );
-    // The line that points to the moved section lists its subheadings. Omit that list if there are
-    // too many, or just one, because the section's own heading then describes it better.
-    if parts.len() > PARTS_SHOWN || parts.len() == 1 && cut.topic != Topic::Result {
+    // The line that points to the moved section lists its subheadings, unless there are too many.
+    if parts.len() > PARTS_SHOWN {
         parts.clear();
     }
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));

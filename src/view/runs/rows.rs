@@ -1,6 +1,6 @@
 //! Reads a transcript one row (JSON line) at a time, because a transcript can be gigabytes long.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use memchr::memmem::Finder;
@@ -98,18 +98,31 @@ pub fn files_in(tree: Tree, folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// Calls `visit` for each line of the file. An over-long line is passed in several pieces, which
-/// fail to parse as rows and are skipped.
+/// Calls `visit` for each line of the file. A line that is over the limit is skipped.
 pub fn for_each_line(tree: Tree, path: &Path, mut visit: impl FnMut(&[u8])) {
-    let Some(file) = tree.open(path) else { return };
-    let (mut reader, mut line) = (BufReader::with_capacity(BUFFER_BYTES, file), vec![]);
-    while reader
-        .by_ref()
-        .take(limits::TRANSCRIPT_ROW_BYTES)
-        .read_until(b'\n', &mut line)
-        .is_ok_and(|length| length > 0)
-    {
-        visit(&line);
-        line.clear();
+    let Some(mut file) = tree.open(path) else { return };
+    // `unfinished` is the start of a line that the last read cut off.
+    let (mut buffer, mut unfinished) = (vec![0; BUFFER_BYTES], vec![]);
+    let is_within_limit = |line: &[u8]| line.len() as u64 <= limits::TRANSCRIPT_ROW_BYTES;
+    while let Ok(length @ 1..) = file.read(&mut buffer) {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', &buffer[..length]) {
+            let mut line = &buffer[start..end];
+            if !unfinished.is_empty() {
+                unfinished.extend_from_slice(line);
+                line = &unfinished;
+            }
+            if is_within_limit(line) {
+                visit(line);
+            }
+            unfinished.clear();
+            start = end + 1;
+        }
+        if is_within_limit(&unfinished) {
+            unfinished.extend_from_slice(&buffer[start..length]);
+        }
+    }
+    if is_within_limit(&unfinished) {
+        visit(&unfinished);
     }
 }

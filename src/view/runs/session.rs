@@ -97,7 +97,7 @@ impl<'a> Session<'a> {
         {
             return None;
         }
-        let command = tag(&text, "command-name").filter(|_| text.starts_with("<command-"));
+        let command = text.starts_with("<command-").then(|| tag(&text, "command-name")).flatten();
         let typed = command
             .map(|name| format!("{name} {}", tag(&text, "command-args").unwrap_or_default()));
         let typed = outcome::kept(typed.as_deref().unwrap_or(&text).trim());
