@@ -11,6 +11,7 @@ use super::checkpoint;
 use super::checkpoint::step;
 use super::manifest::Manifest;
 use super::operation::{CONTENTS, DISCARDED, MANIFEST, Operation, State, index};
+use super::overlay::{self, Rename};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::{limits, parallel, paths, platform};
@@ -249,17 +250,16 @@ impl Journal {
     fn discard(&self, folder: &Path) -> Result<()> {
         if Tree::DISK.is_occupied(folder) {
             let scratch = self.clear_scratch()?;
-            let rename = || match fs::rename(folder, &scratch) {
-                // A container's overlay file system cannot rename a folder that is part of the
-                // container image. Mark the folder as discarded, and delete it in place.
-                Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
+            let rename = || match overlay::rename_folder(folder, &scratch)? {
+                Rename::Done => Ok(()),
+                // Mark the folder as discarded, and delete it in place.
+                Rename::Refused => {
                     _ = platform::create_file(&folder.join(DISCARDED), 0o600);
                     [MANIFEST, CONTENTS]
                         .iter()
                         .for_each(|name| _ = fs::remove_file(folder.join(name)));
                     fs::remove_dir_all(folder)
                 }
-                other => other,
             };
             step("update the journal", folder, rename)?;
             self.clear_scratch()?;

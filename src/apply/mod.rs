@@ -35,6 +35,7 @@ mod journal;
 mod manifest;
 mod migrated;
 mod operation;
+mod overlay;
 mod rollback;
 mod slot;
 mod swap;

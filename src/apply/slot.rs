@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::checkpoint::step;
 use super::manifest::Fingerprint;
+use super::overlay::{self, Rename};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{IoContext, Result};
 use crate::base::paths;
@@ -138,16 +139,13 @@ impl Slot {
 
     pub fn set_aside(&self, expected: &Node) -> Result<()> {
         step("move this file or folder to a temporary backup", &self.path, || {
-            match platform::rename_new(&self.path, &self.old) {
-                // A container's overlay file system cannot rename a folder that is part of the
-                // container image. Remove the folder instead. That loses nothing, because
-                // `remove_dir` fails unless the folder is empty.
-                Err(error)
-                    if error.kind() == io::ErrorKind::CrossesDevices && expected.is_folder() =>
-                {
-                    fs::remove_dir(&self.path)
-                }
-                other => other,
+            if !expected.is_folder() {
+                return platform::rename_new(&self.path, &self.old);
+            }
+            match overlay::rename_folder(&self.path, &self.old)? {
+                Rename::Done => Ok(()),
+                // Removing loses nothing, because `remove_dir` fails unless the folder is empty.
+                Rename::Refused => fs::remove_dir(&self.path),
             }
         })?;
         self.check_aside(expected, 0)

@@ -2,12 +2,12 @@
 //! rename for each file in it. That saves about a fifth of the time of migrating 1,000 commands.
 
 use std::fs;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use foldhash::HashMap;
 
 use super::checkpoint::step;
+use super::overlay::{self, Rename};
 use super::slot::Slot;
 use crate::base::error::Result;
 use crate::base::{parallel, paths, platform};
@@ -60,13 +60,10 @@ pub fn moves_whole(plan: &Plan, path: &Path, change: &Change) -> bool {
 /// expects. `tree` is the folder's slot, followed by the slots inside it.
 pub fn set_aside(tree: &[(&Slot, &Change)]) -> Result<()> {
     let Some((top, _)) = tree.first() else { return Ok(()) };
-    let renamed = step("move this file or folder to a temporary backup", &top.path, || {
-        match platform::rename_new(&top.path, &top.old) {
-            Err(error) if error.kind() == ErrorKind::CrossesDevices => Ok(false),
-            other => other.map(|()| true),
-        }
+    let rename = step("move this file or folder to a temporary backup", &top.path, || {
+        overlay::rename_folder(&top.path, &top.old)
     })?;
-    if !renamed {
+    if rename == Rename::Refused {
         set_aside_in_parts(tree)?;
     }
     let mut children: HashMap<_, usize> = HashMap::default();
@@ -78,8 +75,8 @@ pub fn set_aside(tree: &[(&Slot, &Change)]) -> Result<()> {
     })
 }
 
-/// The fallback for a container's overlay file system, which cannot rename a folder that is part of
-/// the container image. Creates a new folder, and moves the files into it one by one.
+/// Sets aside a folder that cannot be renamed (see [`overlay`]). Creates a new folder, and moves the
+/// files into it one by one.
 fn set_aside_in_parts(tree: &[(&Slot, &Change)]) -> Result<()> {
     let (folders, mut files): (Vec<_>, Vec<_>) =
         tree.iter().copied().partition(|(slot, _)| slot.before.is_folder());

@@ -7,7 +7,6 @@ use super::{AgentArgs, ExitStatus};
 use crate::agents::Agent;
 use crate::base::diagnostic::{count, quoted_list};
 use crate::base::error::Result;
-use crate::client::verify::Verification;
 use crate::ops::migrate;
 use crate::ops::migrate::{MigrateOptions, Migration};
 use crate::plan::{HoldKind, SKILL_BY_SKILL};
@@ -140,9 +139,23 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
 
     let asks = session.asks(write) && write.writes() && args.format == MigrateFormat::Human;
     if asks {
-        ask_decisions(session, scope, &mut options, &mut migration)?;
+        let mut questions = ui::holds::Questions::default();
+        migration =
+            migrate::revise(workspace, scope, &mut options, migration, |planned, options| {
+                Ok(questions.ask(shell, planned, options)?
+                    || ask_to_share_folder(planned, options)?)
+            })?;
     }
-    let verification = verify(session, scope, &args.verify, &mut options, &mut migration)?;
+    // With `--verify`, a command that Claude Code would run differently as a skill is held.
+    let mut verification = None;
+    let migration =
+        migrate::revise(workspace, scope, &mut options, migration, |planned, options| {
+            verification = args.verify.run(session, &planned.plan)?;
+            let Some(failed) = verification.take_if(|result| !result.holds.is_empty()) else {
+                return Ok(false);
+            };
+            options.hold(planned, failed.holds).map(|()| true)
+        })?;
     let shows_preview = asks && !migration.plan.is_empty();
     if shows_preview {
         ui::migration::show(shell, &migration, Tense::Planned, HoldWarnings::Omit);
@@ -172,47 +185,17 @@ pub fn run(session: &Session, args: MigrateArgs) -> Result<ExitStatus> {
     Ok(if needs_user { ExitStatus::NeedsUser } else { ExitStatus::Done })
 }
 
-/// Asks what to do with held commands, and with a git-ignored skills folder. Plans the migration
-/// again after each answer, because one answer can change the remaining questions.
-fn ask_decisions(
-    session: &Session,
-    scope: &Scope,
-    options: &mut MigrateOptions,
-    migration: &mut Migration,
-) -> Result<()> {
-    let mut questions = ui::holds::Questions::default();
-    while questions.ask(&session.shell, migration, options)? {
-        *migration = migrate::plan(session.workspace, scope, options)?;
-    }
+/// If git ignores the skills folder, asks whether to un-ignore all of it. Returns whether the answer
+/// changed the options.
+fn ask_to_share_folder(migration: &Migration, options: &mut MigrateOptions) -> Result<bool> {
     let is_shared_one_by_one = migration.notes.iter().any(|note| note.code == Some(SKILL_BY_SKILL));
+    if options.shares_skills_folder || !is_shared_one_by_one {
+        return Ok(false);
+    }
     let question =
         "Git ignores the skills folder. Un-ignore the whole folder, not just the new skills?";
-    if is_shared_one_by_one && prompt::confirm(question, true)? {
-        options.shares_skills_folder = true;
-        *migration = migrate::plan(session.workspace, scope, options)?;
-    }
-    Ok(())
-}
-
-/// Runs `--verify`, if given. If Claude Code would run a command differently as a skill, leaves
-/// that command unmigrated (held), then plans and verifies again, until the plan changes no
-/// command's behaviour.
-fn verify(
-    session: &Session,
-    scope: &Scope,
-    args: &VerifyArgs,
-    options: &mut MigrateOptions,
-    migration: &mut Migration,
-) -> Result<Option<Verification>> {
-    loop {
-        match args.run(session, &migration.plan)? {
-            Some(verification) if !verification.holds.is_empty() => {
-                options.hold(migration, verification.holds)?;
-                *migration = migrate::plan(session.workspace, scope, options)?;
-            }
-            verification => return Ok(verification),
-        }
-    }
+    options.shares_skills_folder = prompt::confirm(question, true)?;
+    Ok(options.shares_skills_folder)
 }
 
 /// Prints the "Finished" line, and suggests `skill upgrade --describe` if descriptions are weak.

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use skill_scaffold::agents::{Agent, Arguments, Facts, ManualSetting, Requirement};
 
-use crate::book::assert_current;
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, assert_current};
 
 #[test]
 #[cfg_attr(not(debug_assertions), ignore = "a release build reads no further data file")]

@@ -6,7 +6,7 @@
 
 use std::path::Path;
 
-use crate::support::{Run, Sandbox, page};
+use crate::support::{Run, Sandbox, assert_current, page};
 use crate::upgrade_runs::{answer, converse, typed};
 
 pub fn repository() -> Sandbox {
@@ -70,11 +70,6 @@ fn with_fresh_output(text: &str) -> String {
         }
     }
     fresh
-}
-
-/// Compares the file at `path`, in the repository, with `fresh`; or rewrites it.
-pub fn assert_current(path: &Path, fresh: String) {
-    snapbox::assert_data_eq!(fresh, snapbox::Data::read_from(path, None).raw());
 }
 
 #[test]

@@ -6,7 +6,7 @@ const SKILL: &str = ".claude/skills/tidy/SKILL.md";
 const COPY: &str = ".kiro/skills/tidy/SKILL.md";
 
 fn shared() -> Sandbox {
-    let sandbox = Sandbox::repository(&[
+    let sandbox = Sandbox::with(&[
         (SKILL, &page("name: tidy\ndescription: Tidies. Use when asked.", "Read [a](notes/a.md).")),
         (".claude/skills/tidy/notes/a.md", "A\n"),
         (".claude/skills/tidy/local.cfg", "mine\n"),
@@ -83,7 +83,7 @@ fn no_command_overwrites_an_edited_copy() {
 #[test]
 fn only_share_adopts_a_copy_that_was_made_by_hand() {
     let text = page("name: tidy\ndescription: Tidies. Use when asked.", "Do it.");
-    let sandbox = Sandbox::repository(&[(SKILL, &text), (COPY, &text)]);
+    let sandbox = Sandbox::with(&[(SKILL, &text), (COPY, &text)]);
     sandbox.skill("upgrade tidy --level 2").ok();
     assert_eq!(sandbox.read(COPY), text);
     sandbox.skill("share tidy --agent kiro").exits(1).says("will not be overwritten");

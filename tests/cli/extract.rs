@@ -86,7 +86,7 @@ const MEMORY: &str = "# Shop\n\n## Back end\n\n### Setup\n\n1. Install it.\n2. N
                       #### Don'ts\n\n- Editing the lock file\n\n## Front end\n\n### Setup\n\nSee @docs/front.md\n\n@docs/limits.md\n";
 
 fn shop() -> Sandbox {
-    Sandbox::repository(&[
+    Sandbox::with(&[
         ("CLAUDE.md", MEMORY),
         ("docs/front.md", "## Vite\n\nIt builds the shop.\n"),
         ("docs/limits.md", "Do not use jQuery.\n"),
@@ -140,7 +140,7 @@ fn joined_sections_leave_only_their_prohibitions() {
 
 #[test]
 fn a_git_ignored_section_makes_a_git_ignored_skill_and_joins_no_shared_one() {
-    let sandbox = Sandbox::repository(&[
+    let sandbox = Sandbox::with(&[
         ("CLAUDE.md", "## Build\n\nRun make.\n"),
         ("CLAUDE.local.md", "## Staging\n\nLog in to my box.\n"),
         (".gitignore", "CLAUDE.local.md\n"),

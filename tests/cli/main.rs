@@ -30,6 +30,7 @@ mod leaks;
 mod life;
 mod limits;
 mod list;
+#[cfg(unix)]
 mod merge;
 mod migrate;
 mod misses;
@@ -39,6 +40,7 @@ mod new;
 mod noise;
 #[cfg(unix)]
 mod owners;
+#[cfg(unix)]
 mod privacy;
 mod properties;
 mod reference;
@@ -63,4 +65,5 @@ mod upgrade_runs;
 mod upgrade_split;
 #[cfg(unix)]
 mod upkeep;
+#[cfg(unix)]
 mod wizard;

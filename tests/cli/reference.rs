@@ -8,7 +8,8 @@ use skill_scaffold::check::{Group, Rule};
 use skill_scaffold::cli::Cli;
 use skill_scaffold::plan::HoldKind;
 
-use crate::book::{assert_current, repository, run_line};
+use crate::book::{repository, run_line};
+use crate::support::assert_current;
 use crate::support::{Run, Sandbox, page};
 
 /// Each command line, with its help at 80 columns.

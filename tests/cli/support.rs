@@ -208,3 +208,8 @@ impl Run {
             .unwrap_or_else(|error| panic!("{error} in\n{}{}", self.stdout, self.stderr))
     }
 }
+
+/// Compares the file at `path`, in the repository, with `fresh`; or rewrites it.
+pub fn assert_current(path: &Path, fresh: String) {
+    snapbox::assert_data_eq!(fresh, snapbox::Data::read_from(path, None).raw());
+}

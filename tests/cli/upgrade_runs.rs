@@ -49,7 +49,7 @@ pub fn converse(sandbox: &Sandbox, folder: &str, day: usize, rows: &[Value]) {
 }
 
 fn project() -> Sandbox {
-    Sandbox::repository(&[
+    Sandbox::with(&[
         (
             ".claude/skills/notes/SKILL.md",
             &page("description: Use for notes", "1. Read.\n2. Write.\n"),
@@ -110,8 +110,10 @@ fn runs_are_listed_newest_first_and_only_this_skills() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_example_has_the_request_the_answer_and_the_files_and_nothing_private() {
     let sandbox = project();
+    sandbox.git("init -q --template=");
     let path = |name: &str| sandbox.path(name).to_str().unwrap().to_owned();
     let write = |name: &str, is_error| {
         call("Write", json!({"file_path": path(name), "content": "a\n```\nb"}), is_error)
@@ -203,4 +205,20 @@ fn a_terminal_asks_before_it_reads_and_shows_the_example_first() {
         .answer("example?", "\r")
         .exits(0);
     assert!(sandbox.read(EXAMPLE).contains("The notes"));
+}
+
+#[test]
+fn a_long_row_is_read_whole_and_one_over_the_limit_is_skipped() {
+    let sandbox = project();
+    let padded =
+        |word: &str, bytes: usize| answer(Some("notes"), &format!("{word}\n{}", "x".repeat(bytes)));
+    converse(&sandbox, "", 1, &[typed("/notes v1"), padded("Long", 600_000)]);
+    converse(
+        &sandbox,
+        "",
+        2,
+        &[typed("/notes v2"), padded("Huge", 9_000_000), typed("/notes v3"), padded("After", 1)],
+    );
+    let listed = sandbox.skill("upgrade notes --list-runs").ok().stdout;
+    assert_eq!(["Long", "Huge", "After"].map(|word| listed.contains(word)), [true, false, true]);
 }

@@ -27,7 +27,7 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
             Rule::BrokenPlugin,
             format!("this plugin does not load at all: {}", flaw.cause),
         )
-        .help("the plugin's skills were not checked; fix the plugin, then check again");
+        .help("fix the plugin, then check again: until it loads, some findings may be missing");
         findings.push(match targets.view.workspace.tree.text(&flaw.file, limits::FILE_BYTES) {
             Ok(file) if flaw.span.end > 0 => finding.at(&flaw.file, &file.text, flaw.span.clone()),
             _ => finding.file(&flaw.file),

@@ -112,7 +112,11 @@ fn missing_include(path: CheckedNeed, target: &Target) -> Option<Finding> {
         return None;
     }
     let help = if path.own_file().is_some() && (path.knows(target.base) || typed.contains('/')) {
-        format!("an `@path` is relative to the project; write `@{SKILL_DIR}/{}`", path.path())
+        format!(
+            "an `@path` is relative to the project; write `@{SKILL_DIR}/{}` to include the file on \
+             every use, or remove the `@` to let the model read it when needed",
+            path.path()
+        )
     } else if path.knows(target.base) && !path.may_be_absent() {
         migrated_path(path).map_or("add the file, or fix the path".into(), |new| {
             format!("this path refers to a command that has become a skill; write `@{new}`")

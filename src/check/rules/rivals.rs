@@ -141,13 +141,13 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
         let message =
             format!("typing `/{name}` runs {rival}, but the model still runs this {}", loser.kind);
         Finding::new(Rule::DuplicateName, message)
-            .help("rename one of the two, or delete one if the other does not use it")
+            .help("rename one of the two, or delete the one whose text you do not need")
     } else if loser.scope == winner.scope {
         Finding::new(
             Rule::DuplicateName,
             format!("this {} never runs: `/{name}` runs {rival}", loser.kind),
         )
-        .help("rename one of the two, or delete one if the other does not use it")
+        .help("rename one of the two, or delete the one whose text you do not need")
     } else {
         let free = view.free_name(&loser.scope, &loser.name, "old");
         let rename = view.workspace.command(&loser.scope, &["rename", &loser.name, &free]);

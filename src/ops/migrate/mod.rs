@@ -106,6 +106,22 @@ impl Migration {
     }
 }
 
+/// Plans `migration` again for as long as `review` changes the options, and returns the last plan.
+/// `review` looks at a plan, and returns whether it changed the options. One change can alter the
+/// rest of the plan, so each new plan is reviewed too.
+pub fn revise(
+    workspace: &Workspace,
+    scope: &Scope,
+    options: &mut MigrateOptions,
+    mut migration: Migration,
+    mut review: impl FnMut(&Migration, &mut MigrateOptions) -> Result<bool>,
+) -> Result<Migration> {
+    while review(&migration, options)? {
+        migration = plan(workspace, scope, options)?;
+    }
+    Ok(migration)
+}
+
 /// Plans the migration of the commands in `scope`, including the current plugin's if the user is
 /// inside a plugin. With `--from`, plans importing another agent's files instead.
 pub fn plan(workspace: &Workspace, scope: &Scope, options: &MigrateOptions) -> Result<Migration> {
