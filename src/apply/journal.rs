@@ -60,7 +60,7 @@ pub fn check_readable(root: &Root) -> Result<()> {
     }
     .map_err(|error| {
         error.note(
-            "another user may own the journal (the undo history); `skill` must read it to check for an unfinished operation",
+            "the journal (the undo history) might belong to another user; `skill` must read it to check for an unfinished operation",
         )
     })
 }

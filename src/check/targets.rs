@@ -289,7 +289,8 @@ impl<'w> CheckTargets<'w> {
                 if template.has_folder { paths::parent(template.path) } else { template.path };
             purposes.insert(place.to_owned(), Purpose::SetAside);
         }
-        // If everything is in use, return an empty map, so that `purpose_of` can skip its lookups.
+        // `purpose_of` treats a path with no entry as `Purpose::InUse`. If every path has that
+        // purpose, return an empty map, so that `purpose_of` can skip its lookups.
         if purposes.values().all(|purpose| *purpose == Purpose::InUse) {
             HashMap::default()
         } else {

@@ -141,8 +141,8 @@ impl<'a> Coverage<'a> {
         Ok(scopes)
     }
 
-    /// Reads the files and builds the groups. Each skill or command is tested only in the first
-    /// group that loads it.
+    /// Groups the skills and commands to test by the folder that Claude Code starts in. A skill
+    /// that loads from several folders is tested only in the first of them.
     pub fn groups(&self) -> Vec<Group<'_>> {
         let (mut seen, mut groups) = (HashSet::default(), vec![]);
         for (workspace, scopes) in &self.starts {

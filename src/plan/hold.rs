@@ -143,7 +143,7 @@ holds! {
     NeedBreaks = "need-breaks" [KEEP, MOVE_ANYWAY],
         "whose move would break a hook, a shell injection or an `@path` include";
     /// The skill listing that the model sees has a size limit, and the new skills would push some
-    /// descriptions out of the listing. Accepting this hold raises `skillListingBudgetFraction`
+    /// descriptions out of the listing. `--accept listing-shrinks` raises `skillListingBudgetFraction`
     /// just enough to keep every description. A plugin cannot change that setting. If you accept
     /// this hold in a plugin, the descriptions that do not fit are left out of the listing. A
     /// migrated command such as `/git:commit` is listed under two names, `git:commit` and
@@ -213,7 +213,7 @@ holds! {
     /// links, which would keep the old text. Or the file belongs to a Unix group that you are not
     /// allowed to give to the new file.
     Irreplaceable = "irreplaceable" [KEEP, ACCEPT],
-        "with other hard links, or owned by a group that you are not in";
+        "whose files have other hard links, or belong to a Unix group that you are not in";
     /// Because of a symlink, the command is the same file as another command or skill. Claude Code
     /// loads only one of the two, but would load both after the migration. Remove the symlink.
     SameFile = "same-file" [],
@@ -244,13 +244,13 @@ holds! {
     /// For that agent, run `skill share`.
     MadeEarlier = "made-earlier" [],
         "that an earlier migration already made into skills";
-    /// With `--from`: an agent that you chose would refuse to load the skill,
+    /// With `--from`: one of the agents that you named would refuse to load the skill,
     /// because of the skill's name or the length of its description.
     RefusedByAgent = "refused-by-agent" [],
         "that an agent would not load";
-    /// With `--from`: the original prompt ran only when the user invoked it. An agent that you
-    /// chose cannot make a skill manual-only. That agent's model could therefore start the new
-    /// skill by itself.
+    /// With `--from`: the original prompt ran only when the user invoked it. One of the agents
+    /// that you named with `--agent` has no setting for manual-only skills. That agent's model
+    /// could therefore start the new skill by itself.
     NoManualSetting = "no-manual-switch" [(Force, "let the model start the skill")],
         "that an agent's model could start without being asked";
     /// With `--from`: the file uses a placeholder that skills do not support, or uses a placeholder

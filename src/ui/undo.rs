@@ -20,8 +20,8 @@ pub fn show_undone(shell: &Shell, operation: &Operation, plan: &Plan, tense: Ten
     show_files(shell, plan, tense);
     if plan.intent.keeps_history() {
         let warning = Diagnostic::warning(
-            "only some of the operation's changes are in the working tree; the operation stays in \
-             the undo history, so you can undo the rest later",
+            "this undo covers only a part of the operation, because the other changes are not in \
+             the working tree; the operation stays in the undo history",
         );
         shell.report(&warning.help(
             "if a stash or another branch brings the other changes back, undo the operation again",

@@ -42,8 +42,9 @@ impl Rank {
         self.scope == ScopeKind::Project && self.nearness.0 < start.components().count()
     }
 
-    /// Whether this rank wins when only the scope and the project's depth are compared. Used for a
-    /// clash with an alias, where Claude Code does not prefer skills to commands.
+    /// Whether `self` beats `other` by scope, and then by which project is nearer to the start
+    /// folder. This ignores whether each is a skill or a command, as Claude Code does when a name
+    /// clashes with an alias.
     fn outranks_scope(self, other: Self) -> bool {
         (self.scope, self.nearness) < (other.scope, other.nearness)
     }

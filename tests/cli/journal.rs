@@ -102,7 +102,7 @@ fn a_failure_or_ctrl_c_at_any_step_rolls_back_at_once() {
                         sandbox.skill("migrate").ok();
                     }
                     let run = with_fault(&sandbox, line, fault, step);
-                    if run.stderr.contains("the change itself is complete") {
+                    if run.stderr.contains("all the changes were made") {
                         sandbox.skill(RECOVER);
                     } else if run.code != 0 {
                         assert_eq!(

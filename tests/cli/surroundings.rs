@@ -102,7 +102,7 @@ fn a_setting_outside_the_scope_holds_the_command_and_force_switches_nothing_on()
     ]);
     let before = sandbox.snapshot();
     sandbox.skill("migrate git:commit --force").exits(1).stderr_is(str![[r#"
-warning[outside-setting]: held `/git:commit`: this setting would stop applying after the move, and its file is in another scope or cannot be edited
+warning[outside-setting]: held `/git:commit`: this setting would stop applying after the move, and it is not updated, because this command may not edit the settings file
  --> ~/.claude/settings.json:1:21
 1 | {"skillOverrides": {"git:commit": "off"}}
   |                     ^^^^^^^^^^^^^^^^^^^

@@ -110,9 +110,10 @@ fn runs_are_listed_newest_first_and_only_this_skills() {
 }
 
 #[test]
-#[cfg(unix)]
+#[cfg_attr(windows, ignore = "needs git")]
 fn an_example_has_the_request_the_answer_and_the_files_and_nothing_private() {
     let sandbox = project();
+    #[cfg(unix)]
     sandbox.git("init -q --template=");
     let path = |name: &str| sandbox.path(name).to_str().unwrap().to_owned();
     let write = |name: &str, is_error| {

@@ -263,8 +263,8 @@ impl Floor {
     }
 }
 
-/// The longest sections that the user could move with `--section`, without their subsections.
-/// Sections of rules are left out, because moving them is bad advice.
+/// The longest sections that the user could move with `--section`. A subsection is not listed if its
+/// parent can move. A section that states rules for the model is not listed, because it should stay.
 fn longest_movable(skill: &SectionedSkill) -> Vec<(String, usize)> {
     let can_move = |index: usize| skill.pin(index).is_none() && !skill.is_pointer(index);
     let outermost = skill

@@ -146,7 +146,7 @@ impl<'a> SettingsRepair<'a> {
         let place = if self.sides.may_edit_settings(self.after) {
             "the setting cannot be updated automatically"
         } else {
-            "its file is in another scope or cannot be edited"
+            "it is not updated, because this command may not edit the settings file"
         };
         let diagnostic = Diagnostic::warning(format!(
             "this setting would stop applying after the move, and {place}"

@@ -143,8 +143,8 @@ impl<'a> Installed<'a> {
             .clone()
     }
 
-    /// Tests whether `sign` matches this file. If so, returns the file that shows the tool's
-    /// ownership, and the install source if known.
+    /// Checks for one sign that another tool manages this command or skill. If the sign is there,
+    /// returns the path of the evidence and, if known, where the tool installed it from.
     fn shows(&self, sign: &Sign) -> Option<(PathBuf, Option<String>)> {
         let tree = self.workspace.tree;
         let evidence = match sign {

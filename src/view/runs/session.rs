@@ -42,8 +42,8 @@ struct OpenRun {
     /// Whether the user has typed another prompt. The run continues only if the model's next row is
     /// still attributed to this skill.
     is_paused: bool,
-    /// Whether the skill's subagent (`context: fork`) has answered. Later rows belong to the main
-    /// conversation.
+    /// Whether the skill's subagent (`context: fork`) has answered. Transcript rows after that
+    /// answer belong to the main conversation.
     has_fork_result: bool,
 }
 
