@@ -61,7 +61,7 @@ fn linked_skill(text: &str) -> Sandbox {
 fn links_anchors_and_definitions_follow_in_both_directions() {
     let sandbox = linked_skill(&long(LINKED));
     let before = sandbox.snapshot();
-    sandbox.skill("upgrade --split").ok().stderr_is(str![[r#"
+    sandbox.skill("upgrade --split --section Troubleshooting").ok().stderr_is(str![[r#"
        Moved "API reference" (64 lines) -> .claude/skills/demo/references/api-reference.md
        Moved "Troubleshooting" (54 lines) -> .claude/skills/demo/references/troubleshooting-2.md
      Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
@@ -459,4 +459,45 @@ fn a_page_fits_with_what_is_added_after_the_split() {
     let sandbox = Sandbox::with(&[(PAGE, &long("## Step 1\n\nROWS\n## Step 2\n\nROWS"))]);
     sandbox.skill("upgrade --max-lines 60 --sections --level 2").ok();
     assert!(sandbox.read(PAGE).lines().count() <= 60);
+}
+
+/// The titles of the sections that `command` moves out of a SKILL.md with `text`.
+fn moved_by(command: &str, text: &str, other_files: &[(&str, &str)]) -> Vec<String> {
+    let sandbox = Sandbox::with(&[&[(PAGE, &*long(text))], other_files].concat());
+    let said = sandbox.skill(command).stderr;
+    let moved = said.lines().filter(|line| line.contains("Moved"));
+    moved.filter_map(|line| Some(line.split('"').nth(1)?.to_owned())).collect()
+}
+
+#[test]
+fn a_series_of_workflows_moves_as_a_whole_into_one_file_each() {
+    let workflow = |number| {
+        format!("### Workflow {number}\n\n#### Step 1\n\nROWS\n#### Output\n\nA table.\n\n")
+    };
+    let text = format!("# Demo\n\n## Core Workflows\n\n{}", [1, 2, 3].map(workflow).concat());
+    assert_eq!(
+        moved_by("upgrade --max-lines 150", &text, &[]),
+        ["Workflow 1", "Workflow 2", "Workflow 3"]
+    );
+}
+
+#[test]
+fn a_prohibition_is_not_torn_from_its_list_or_its_case() {
+    for (passages, moves) in [
+        ("**1. Size:**\n- Measure it\n\n**2. Links:**\n- Do not guess them", false),
+        ("**Slow build**\n- Add a cache\n\n**Low score**\n- Don't use accuracy", false),
+        ("**Slow build**\n- Add a cache\n\n**Important:**\n- Never push", true),
+    ] {
+        let text = format!("# Demo\n\n## Troubleshooting\n\nROWS\n{passages}\n");
+        assert_eq!(moved_by("upgrade --split", &text, &[]).len(), usize::from(moves), "{passages}");
+    }
+}
+
+#[test]
+fn a_section_that_has_a_reference_file_of_its_name_moves_only_if_asked() {
+    let text = "# Demo\n\n## Glossary\n\nROWS";
+    let own_file = [(".claude/skills/demo/references/Glossary.md", "The details.\n")];
+    assert_eq!(moved_by("upgrade --split", text, &[]), ["Glossary"]);
+    assert!(moved_by("upgrade --split", text, &own_file).is_empty());
+    assert_eq!(moved_by("upgrade --section Glossary", text, &own_file), ["Glossary"]);
 }

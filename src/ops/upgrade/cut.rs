@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::headings::Topic;
+use super::headings::{self, Topic};
 use super::movable::SectionedSkill;
 use crate::base::text;
 use crate::relocate::sections::{self, InFile, Stay};
@@ -47,12 +47,19 @@ impl Cut {
     /// A cut that moves the text in `span`, which must start with the heading at `index`.
     pub fn new(skill: &SectionedSkill, index: usize, span: Range<usize>, topic: Topic) -> Self {
         let below = skill.outline.headings[index].span.end..span.end;
-        // A section called "Templates" that has several code blocks, or none, is a catalogue to
-        // choose from, and not one form to follow.
+        // A section about templates is one form to follow only if it has exactly one code block.
         let code =
             skill.outline.blocks_in(&below).iter().filter(|block| block.kind == BlockKind::Code);
-        let topic =
-            if topic == Topic::Result && code.count() != 1 { Topic::Templates } else { topic };
+        let is_one = code.count() == 1;
+        let topic = match topic {
+            Topic::Result
+                if headings::announces_several_templates(skill.title(index)) && !is_one =>
+            {
+                Topic::Templates
+            }
+            Topic::Result if !is_one => Topic::Lookup,
+            _ => topic,
+        };
         let stays = |spans: Vec<Range<usize>>, in_file| {
             spans.into_iter().map(move |span| Stay { span, in_file })
         };
@@ -132,20 +139,18 @@ impl Cut {
                 let passage = &skill.source[stay.span.clone()];
                 passage.contains('❌') && !passage.contains('✅')
             });
-        // One item of a numbered list would look like the remains of a bad edit.
+        // One item of a numbered list would look like the remains of a bad edit. One labelled case,
+        // such as "**For Windows:**", would be mistaken for the only case.
+        let has_cases = labels(skill, &self.span).nth(1).is_some();
         let tears_a_list = fragments().any(|stay| {
-            let number = skill.source[stay.span.clone()].split_once(". ").map(|(start, _)| start);
-            number.and_then(|number| number.parse::<u8>().ok()).is_some_and(|number| number > 1)
+            let is_case =
+                |label: &str| !headings::announces_rules(label) && !Directives::All.are_in(label);
+            let passage = skill.source[stay.span.clone()].trim_start_matches('*');
+            let number = passage.split_once(". ").and_then(|(start, _)| start.parse::<u8>().ok());
+            number.is_some_and(|number| number > 1 || self.topic == Topic::Examples)
+                || has_cases && labels(skill, &stay.span).next().is_some_and(is_case)
         });
-        // One labelled case, such as "**For Windows:**", would be mistaken for the only case.
-        let labels = |span: &Range<usize>| {
-            let lines = skill.source[span.clone()].lines().map(str::trim_end);
-            lines.filter(|line| line.starts_with("**For ") && line.ends_with("**")).count()
-        };
-        let tears_the_cases =
-            labels(&self.span) > 1 && fragments().any(|stay| labels(&stay.span) > 0);
         !tears_a_series
-            && !tears_the_cases
             && !tears_a_list
             && !tears_a_pair
             && fragments().count() <= most_fragments
@@ -158,6 +163,8 @@ impl Cut {
             && self.saving(skill) * 3 >= self.lines(skill) * 2
             && !self.breaks_markup(skill)
             && !skill.defines_a_helper(&self.span)
+            // The author has already chosen what goes into that file, and what stays here.
+            && !skill.with_own_file.contains(&self.index)
     }
 
     /// Whether the cut would separate the two ends of a code fence, an HTML comment or a pair of
@@ -165,6 +172,19 @@ impl Cut {
     pub fn breaks_markup(&self, skill: &SectionedSkill) -> bool {
         skill.is_unclosed(&self.span) || self.stays.iter().any(|stay| skill.is_unclosed(&stay.span))
     }
+}
+
+/// The bold labels that start paragraphs in `span`, such as "For Windows" in "**For Windows:**".
+/// Authors use such labels in place of subheadings.
+pub fn labels<'a>(skill: &'a SectionedSkill, span: &Range<usize>) -> impl Iterator<Item = &'a str> {
+    let blocks = skill.outline.blocks_in(span).iter();
+    blocks.filter(|block| block.kind == BlockKind::Paragraph).filter_map(|block| {
+        let first_line = skill.source[block.span.clone()].lines().next()?;
+        let (label, rest) = first_line.strip_prefix("**")?.split_once("**")?;
+        let is_label =
+            label.ends_with([':', '：']) || rest.trim_matches([':', '：', ' ']).is_empty();
+        is_label.then(|| label.trim_end_matches([':', '：', '.']))
+    })
 }
 
 /// The section's opening paragraph, if it is short. The paragraph stays in SKILL.md, to say what

@@ -36,8 +36,8 @@ enum Role {
 }
 
 /// The order in which sections move out. Examples, troubleshooting and optional sections move
-/// first, because most uses need none of them. A chapter moves before a subsection, because moving a part of a chapter leaves the
-/// rest incomplete.
+/// first, because most uses need none of them. A chapter moves before a subsection, because moving
+/// a part of a chapter leaves the rest incomplete.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Priority {
     Optional,
@@ -89,8 +89,19 @@ fn with_more_cuts(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cu
     let mut candidates =
         Vec::from_iter(candidates(skill).map(|(priority, cut)| (priority, cut.saving(skill), cut)));
     candidates.sort_by_key(|(priority, saving, _)| (*priority, Reverse(*saving)));
-    for (_, saving, cut) in candidates {
-        if saved >= excess || chosen.len() + earlier_files >= MOST_FILES {
+    // A series moves as a whole, at the turn of its longest part. If only "Case 2" moved, the
+    // choice would look arbitrary to the author.
+    let mut turns = BTreeMap::new();
+    let mut candidates =
+        Vec::from_iter(candidates.into_iter().enumerate().map(|(turn, (_, saving, cut))| {
+            let series = skill.series[cut.index];
+            (series.map_or(turn, |series| *turns.entry(series).or_insert(turn)), saving, cut)
+        }));
+    candidates.sort_by_key(|(turn, _, _)| *turn);
+    let mut last_turn = None;
+    for (turn, saving, cut) in candidates {
+        let is_new_turn = last_turn.replace(turn) != Some(turn);
+        if is_new_turn && saved >= excess || chosen.len() + earlier_files >= MOST_FILES {
             break;
         }
         let around = chosen.range(..=cut.span.start).next_back();
@@ -100,7 +111,9 @@ fn with_more_cuts(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cu
             let replaced = Vec::from_iter(chosen.range(cut.span.clone()).map(|(start, _)| *start));
             replaced.iter().for_each(|start| _ = chosen.remove(start));
             saved += saving - inner;
-            added.extend(asked.range(cut.span.clone()).next().is_none().then_some(cut.span.start));
+            let is_optional =
+                skill.series[cut.index].is_none() && asked.range(cut.span.clone()).next().is_none();
+            added.extend(is_optional.then_some(cut.span.start));
             chosen.insert(cut.span.start, (saving, cut));
         }
     }
@@ -126,8 +139,10 @@ fn candidates<'a>(skill: &'a SectionedSkill) -> impl Iterator<Item = (Priority, 
         .indices()
         .filter(|index| skill.own_pin(*index).is_none() && !skill.is_pointer(*index))
         .filter_map(move |index| {
+            let is_workflow = skill.is_one_of_several_workflows(index);
             let topic = match roles[index] {
                 _ if skill.is_index(&skill.span(index)) => return None,
+                _ if is_workflow => Topic::Workflow,
                 Role::EveryUse | Role::Process => return None,
                 Role::Topic(Topic::Step) => Topic::Step,
                 _ if skill.is_list_entry(index) => return None,
@@ -141,7 +156,7 @@ fn candidates<'a>(skill: &'a SectionedSkill) -> impl Iterator<Item = (Priority, 
                     Priority::Optional
                 }
                 _ if headings::is_optional(skill.title(index)) => Priority::Optional,
-                _ if !skill.is_subsection(index) => Priority::Chapter,
+                _ if is_workflow || !skill.is_subsection(index) => Priority::Chapter,
                 Topic::Lookup if headings::is_for_every_use(skill.title(index)) => return None,
                 _ => Priority::Subsection,
             };
@@ -151,8 +166,10 @@ fn candidates<'a>(skill: &'a SectionedSkill) -> impl Iterator<Item = (Priority, 
                 let is_needed = matches!(roles[inner], Role::EveryUse | Role::Process)
                     && skill.own_pin(inner).is_none();
                 let is_own_step = roles[inner] == Role::Topic(Topic::Step) && topic != Topic::Step;
-                is_needed
-                    || is_own_step
+                // A workflow takes its own steps along. Two workflows do not share a file, because
+                // one use of the skill needs only one of them.
+                (is_needed || is_own_step) && !is_workflow
+                    || skill.is_one_of_several_workflows(inner)
                     || skill.is_pointer(inner)
                     || !skill.body_only_in(&skill.own_span(inner)).is_empty()
             };
@@ -166,7 +183,7 @@ fn candidates<'a>(skill: &'a SectionedSkill) -> impl Iterator<Item = (Priority, 
                 |cut: &Cut| cut.is_clean(skill) && !is_most(cut) && !is_short_step(cut);
             let own =
                 || Some(Cut::new(skill, index, skill.own_span(index), topic)).filter(is_worthwhile);
-            let cut = whole.filter(is_worthwhile).or_else(own)?;
+            let cut = whole.filter(is_worthwhile).or_else(|| own().filter(|_| !is_workflow))?;
             let has_argument_in_heading =
                 !skill.body_only_in(&skill.outline.headings[index].span).is_empty();
             (!has_argument_in_heading).then_some((priority, cut))
@@ -194,7 +211,9 @@ fn roles(skill: &SectionedSkill) -> Vec<Role> {
             (Role::Topic(_), _) if essential == Some(Section::Process) => outer,
             _ if essential == Some(Section::Process) => Role::Process,
             _ if essential.is_some() => Role::EveryUse,
-            (Role::Process, Some(topic)) if !headings::is_numbered_step(title) => {
+            (Role::Process, Some(topic))
+                if topic == Topic::Trouble || !headings::is_numbered_step(title) =>
+            {
                 Role::Topic(topic)
             }
             (Role::Process, _) => Role::Topic(Topic::Step),

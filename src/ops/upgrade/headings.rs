@@ -61,6 +61,8 @@ pub enum Topic {
     Lookup,
     /// The detailed instructions for one step.
     Step,
+    /// One of several numbered procedures, with all of its steps.
+    Workflow,
     /// A sample of what the skill produces.
     Result,
     /// Several templates, of which the model may need one or all.
@@ -75,12 +77,16 @@ impl Topic {
     /// Whether the model must read the file on reaching a certain step. For other topics, the model
     /// reads the file only when needed.
     pub fn is_read_at_a_step(self) -> bool {
-        matches!(self, Self::Step | Self::Result | Self::Templates)
+        matches!(self, Self::Step | Self::Workflow | Self::Result | Self::Templates)
     }
 }
 
 pub fn announces_rules(heading: &str) -> bool {
     mentions(heading, RULES)
+}
+
+pub fn announces_several_templates(heading: &str) -> bool {
+    mentions(heading, "templates|plantillas|模板|テンプレート")
 }
 
 pub fn is_catalogue(heading: &str) -> bool {
@@ -92,28 +98,32 @@ pub fn is_optional(heading: &str) -> bool {
     mentions(heading, "optional|advanced|appendix|可选|可選|进阶|進階")
 }
 
+/// Whether the heading says that every use of the skill needs its section. A heading such as
+/// `scripts/` does, because its section tells the model which files the skill has.
 pub fn is_for_every_use(heading: &str) -> bool {
-    mentions(heading, EVERY_USE)
+    mentions(heading, EVERY_USE) || heading.trim_end_matches('`').ends_with('/')
 }
 
 pub fn is_numbered_step(heading: &str) -> bool {
     section::is_step(heading) || heading.starts_with(char::is_numeric)
 }
 
-/// For each heading, whether it is part of a series: several sibling headings with the same words
-/// before a number, such as "Case 1", "Case 2" and "Case 3".
-pub fn in_series(outline: &Outline) -> Vec<bool> {
+/// For each heading that is part of a series, the index of the series' first heading. A series is
+/// several sibling headings with the same words before a number, such as "Case 1", "Case 2" and
+/// "Case 3".
+pub fn series(outline: &Outline) -> Vec<Option<usize>> {
     let is_number = |c: char| c.is_numeric() || "一二三四五六七八九十".contains(c);
-    let (mut keys, mut counts) = (vec![], BTreeMap::new());
+    let (mut keys, mut members) = (vec![], BTreeMap::new());
     for (heading, parent) in outline.headings.iter().zip(outline.parents()) {
         let stem = heading.title.split_once(is_number).map(|(stem, _)| stem);
         let stem =
             stem.filter(|stem| stem.contains(char::is_alphabetic) && !mentions(stem, IN_TURN));
         let key = stem.filter(|_| !section::is_step(&heading.title)).map(|stem| (parent, stem));
-        *counts.entry(key).or_insert(0) += 1;
+        members.entry(key).or_insert_with(Vec::new).push(keys.len());
         keys.push(key);
     }
-    keys.iter().map(|key| key.is_some() && counts[key] >= SERIES).collect()
+    let is_series = |key: &Option<_>| key.is_some() && members[key].len() >= SERIES;
+    keys.iter().map(|key| is_series(key).then(|| members[key][0])).collect()
 }
 
 /// Whether `heading` contains any of the `|`-separated `words`. An ASCII word must match as a whole

@@ -44,6 +44,12 @@ pub enum Pin {
     /// The section does not look like reference material. The user can still move the section with
     /// `--section`.
     NotReference,
+    /// A reference file has the section's name, so the author has already divided the text between
+    /// the two. The user can still move the section with `--section`.
+    HasOwnFile,
+    /// Too much of the section would have to stay behind, or the part that stays would make no sense
+    /// alone. The user can still move the section with `--section`.
+    Entangled,
 }
 
 /// A long section that stays in SKILL.md.
@@ -66,12 +72,14 @@ pub struct SectionedSkill<'a> {
     /// For each heading, the standard section (Overview, Process and so on) that it starts, if any.
     /// A deeply nested "Overview" does not count if the skill has a top-level Overview.
     pub essential: Vec<Option<Section>>,
-    /// For each heading, whether the heading is part of a numbered series, such as "Case 3".
-    in_series: Vec<bool>,
+    /// For each heading in a numbered series, such as "Case 3", the series' first heading.
+    pub series: Vec<Option<usize>>,
     /// For each heading, whether its section states rules, or is inside a section that does.
     is_rules: Vec<bool>,
     /// The indexes of the sections that the user passed to `--keep`.
     pub kept: Vec<usize>,
+    /// The indexes of the sections that have the same name as one of the skill's reference files.
+    pub with_own_file: BTreeSet<usize>,
     /// The byte ranges of text that works only in SKILL.md, in file order and not overlapping.
     body_only: Vec<Range<usize>>,
     generated: Vec<Range<usize>>,
@@ -91,9 +99,10 @@ impl<'a> SectionedSkill<'a> {
             has_title,
             parents: outline.parents(),
             essential: essential_sections(&outline, has_title),
-            in_series: headings::in_series(&outline),
+            series: headings::series(&outline),
             is_rules: vec![],
             kept: vec![],
+            with_own_file: BTreeSet::new(),
             body_only: fixed_text::body_only(tree, source, &frontmatter, project),
             generated: fixed_text::generated(source, &outline),
             closed_tags: tags(source).filter(|(_, step)| *step < 0).map(|(name, _)| name).collect(),
@@ -220,7 +229,7 @@ impl<'a> SectionedSkill<'a> {
         let (mut index, mut reported) = (usize::from(self.has_title), 0);
         while self.indices().contains(&index) {
             let (lines, next) = (self.lines(index), self.inner(index).end);
-            let long = if self.in_series[index] { LONG_IN_SERIES } else { LONG };
+            let long = if self.series[index].is_some() { LONG_IN_SERIES } else { LONG };
             if lines <= long || self.essential[index].is_some() || self.is_pointer(index) {
                 index = next;
                 continue;
@@ -294,10 +303,10 @@ impl<'a> SectionedSkill<'a> {
             self.outline.blocks_in(&span).iter().filter(is_data).map(|block| filled(&block.span));
         let series = self
             .inner(index)
-            .filter(|inner| self.in_series[*inner])
+            .filter(|inner| self.series[*inner].is_some())
             .map(|inner| filled(&self.own_span(inner)));
         let is_most = |lines: usize| lines * 3 >= filled(&span) * 2;
-        let is_material = self.in_series[index]
+        let is_material = self.series[index].is_some()
             || is_most(series.sum())
             || is_most(data.sum()) && !self.has_steps(index);
         Topic::of(title).is_some() || is_material && !self.gives_orders(&span)
@@ -306,8 +315,21 @@ impl<'a> SectionedSkill<'a> {
     /// Whether the section is one short entry of a numbered list of subsections, such as the third
     /// of "Top 8 errors". Moving one entry alone would leave a hole in the list.
     pub fn is_list_entry(&self, index: usize) -> bool {
-        let is_numbered = self.in_series[index] || self.title(index).starts_with(char::is_numeric);
+        let is_numbered =
+            self.series[index].is_some() || self.title(index).starts_with(char::is_numeric);
         is_numbered && self.is_subsection(index) && self.lines(index) <= LONG
+    }
+
+    /// Whether the section is a long procedure in a series, such as "Workflow 2: Review a plan".
+    /// The user's task decides which of the procedures the model follows.
+    pub fn is_one_of_several_workflows(&self, index: usize) -> bool {
+        let is_process = |part: usize| self.essential[part] == Some(Section::Process);
+        let is_in_a_step =
+            self.with_ancestors(index).any(|above| section::is_step(self.title(above)));
+        self.series[index].is_some()
+            && self.lines(index) > LONG
+            && (is_process(index) || self.inner(index).any(is_process))
+            && !is_in_a_step
     }
 
     /// Whether the section is inside another section, not counting the skill's title.
@@ -410,7 +432,7 @@ fn overlapping<'s>(spans: &'s [Range<usize>], span: &Range<usize>) -> &'s [Range
 impl Pin {
     /// Whether the user can move the section anyway, with `--section`.
     pub fn can_be_overruled(&self) -> bool {
-        matches!(self, Self::Rules | Self::NotReference)
+        matches!(self, Self::Rules | Self::NotReference | Self::HasOwnFile | Self::Entangled)
     }
 }
 
@@ -437,6 +459,8 @@ impl fmt::Display for Pin {
             Self::Generated => f.write_str("a program generates the section"),
             Self::Kept => f.write_str("the section was passed to `--keep`"),
             Self::Rules => f.write_str("the section states rules"),
+            Self::HasOwnFile => f.write_str("a reference file already has the section's name"),
+            Self::Entangled => f.write_str("parts of the section are needed in SKILL.md"),
             Self::NotReference => f.write_str("every use of the skill may need the section"),
         }
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::cut::Cut;
+use super::cut::{self, Cut};
 use super::headings::Topic;
 use super::movable::{Kept, Pin, SectionedSkill};
 use super::{UpgradeOptions, fit, sample};
@@ -140,6 +140,11 @@ pub fn sectioned<'a>(
     options: &UpgradeOptions,
 ) -> Result<SectionedSkill<'a>> {
     let mut skill = SectionedSkill::parse(plan.root.tree, source, &plan.root.folder);
+    let references = plan.tree().children(&paths::parent(path).join("references"));
+    let stems = references.iter().filter_map(|file| file.file_stem()?.to_str());
+    let stems = BTreeSet::from_iter(stems.map(|stem| text::folded(stem).replace('_', "-")));
+    skill.with_own_file =
+        skill.indices().filter(|index| stems.contains(&file_stem(skill.title(*index)))).collect();
     for typed in &options.keep {
         let mut found = with_title(&skill, typed);
         if found.is_empty() {
@@ -174,7 +179,10 @@ fn choose(
             index: cut.index,
             title: skill.title(cut.index).into(),
             lines: skill.lines(cut.index),
-            pin: Pin::Rules,
+            pin: match skill.with_own_file.contains(&cut.index) {
+                true => Pin::HasOwnFile,
+                false => Pin::Entangled,
+            },
         });
     }
     let moving = BTreeSet::from_iter(cuts.iter().map(|cut| cut.index));
@@ -314,9 +322,8 @@ fn linking_files(plan: &Plan, path: &Path, files: &[PathBuf]) -> Vec<(PathBuf, T
     texts.filter(|(_, file)| file.text.contains("SKILL.md#")).collect()
 }
 
-/// Makes an unused path in `references/` from the section heading `title`, and adds the path to
-/// `taken`. `taken` maps each case-folded path to the last number appended to it, as in `api-2.md`.
-fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
+/// Makes a file name, without its extension, from the section heading `title`.
+fn file_stem(title: &str) -> String {
     let lower = without_number(title).to_lowercase().replace(['\'', '’'], "");
     // Keep the name short: drop any remark in brackets, and cut a long heading at a word such as
     // "and".
@@ -340,7 +347,13 @@ fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
     let stem: String = words.join("-").chars().take(64).collect();
     let is_unfit = stem.is_empty() || RESERVED.contains(&&*stem) || name::is_windows_device(&stem);
     let stem = if is_unfit { format!("{stem}-section") } else { stem };
-    let stem = stem.trim_matches('-');
+    stem.trim_matches('-').to_owned()
+}
+
+/// Makes an unused path in `references/` from the section heading `title`, and adds the path to
+/// `taken`. `taken` maps each case-folded path to the last number appended to it, as in `api-2.md`.
+fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
+    let stem = file_stem(title);
     let mut path = format!("references/{stem}.md");
     let plain = text::folded(&path);
     while taken.contains_key(&text::folded(&path)) {
@@ -372,7 +385,13 @@ fn pointer(
     let mut parts = Vec::from_iter(
         outermost.map(|heading| without_number(&heading.title).trim_end_matches([':', '.'])),
     );
-    // The line that points to the moved section lists its subheadings, unless there are too many.
+    // The line that points to the moved section lists its subheadings, or else its labels, unless
+    // there are too many. Labels that repeat, such as "Problem" and "Solution", name no subject.
+    if parts.is_empty() && !matches!(cut.topic, Topic::Result) {
+        let labels = Vec::from_iter(cut::labels(skill, &cut.span).map(without_number));
+        let is_varied = labels.len() > 1 && BTreeSet::from_iter(&labels).len() == labels.len();
+        parts.extend(labels.into_iter().filter(|_| is_varied));
+    }
     if parts.len() > PARTS_SHOWN {
         parts.clear();
     }
