@@ -334,7 +334,11 @@ fn apply_rules(
             ..CheckContext::new(scope, options, names)
         };
         let extent = if target.has_folder { Extent::WholeFolder } else { Extent::FileOnly };
-        check_file(&CheckedFile::new(&context, target, prompt_file), extent)
+        let mut findings = check_file(&CheckedFile::new(&context, target, prompt_file), extent);
+        if target.is_note {
+            findings.iter_mut().for_each(|finding| Purpose::Note.soften(finding));
+        }
+        findings
     };
     let (mut by_path, text_findings) = parallel::join(
         found.view.entries.len().max(targets.len()),

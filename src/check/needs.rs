@@ -25,6 +25,19 @@ impl<'a> CheckedNeed<'a, '_> {
         self.checked_file.at(rule, self.need.span.clone(), message)
     }
 
+    /// Names the folder that `target` was looked up in, as in "the skill has no `a.md`". A plugin is
+    /// given by name, because one skill may belong to several plugins.
+    pub fn owner(self, target: &Target) -> String {
+        match (target.base, &self.checked_file.target.scope.namespace) {
+            (Base::Plugin, Some(plugin)) => format!("the plugin `{plugin}`"),
+            (Base::Plugin, None) => "the plugin".into(),
+            (Base::File | Base::Skill, _) => "the skill".into(),
+            (Base::Project, _) => "the project".into(),
+            (Base::Home, _) => "the home folder".into(),
+            (Base::Root, _) => "this machine".into(),
+        }
+    }
+
     pub fn found(self) -> Option<&'a Target> {
         if let Resolution::Found(target) = self.resolution { Some(target) } else { None }
     }

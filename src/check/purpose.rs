@@ -15,6 +15,8 @@ pub enum Purpose {
     /// A test fixture, a draft, a file with unfilled template fields, or vendored code. It may be
     /// wrong on purpose.
     SetAside,
+    /// A Markdown file without frontmatter that lies beside the skills. Claude Code never loads it.
+    Note,
 }
 
 const EXAMPLES: &str =
@@ -47,6 +49,9 @@ impl Purpose {
         let (severity, note) = match (self, finding.diagnostic.severity) {
             (Self::InUse, _) => return,
             _ if finding.rule == Rule::Secret => return,
+            (Self::Note, _) => {
+                (Severity::Note, "this is only advice because the file is not loaded as a skill")
+            }
             (Self::Example, Severity::Error) => (
                 Severity::Warning,
                 "this is only a warning because the file seems to be an example; in a real skill, it would be an error",

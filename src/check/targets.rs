@@ -35,6 +35,8 @@ pub struct CheckTarget<'a> {
     pub is_loose: bool,
     /// True if the file is reached through a symlink. Such a file is never fixed.
     pub is_linked: bool,
+    /// True if the file is a note beside the skills, and was probably never meant as a skill.
+    pub is_note: bool,
 }
 
 pub struct CheckTargets<'a> {
@@ -82,6 +84,7 @@ impl<'a> CheckTarget<'a> {
             prompt_file,
             is_loose: false,
             is_linked: false,
+            is_note: false,
         }
     }
 
@@ -99,6 +102,7 @@ impl<'a> CheckTarget<'a> {
             prompt_file: prompt_file.as_deref(),
             is_loose,
             is_linked,
+            is_note: false,
         }
     }
 }
@@ -396,6 +400,7 @@ impl<'w> CheckTargets<'w> {
             name: &file.name,
             has_folder: file.fault != Misplacement::Flat,
             is_linked: tree.is_symlink(&file.path),
+            is_note: file.is_note(),
             ..CheckTarget::skill(&file.scope, &file.path, file.prompt_file.as_deref())
         });
         let all = entries

@@ -146,7 +146,7 @@ pub fn permission<'a, 'r>(
 
 /// Whether the shell would expand a `$(…)` or `${…}` in `line`. `${CLAUDE_…}` does not count,
 /// because Claude Code replaces those variables before it checks permissions.
-fn substitutes(line: &str) -> bool {
+pub fn substitutes(line: &str) -> bool {
     let mut quote = None;
     line.char_indices().any(|(at, c)| {
         match quote {
@@ -160,6 +160,7 @@ fn substitutes(line: &str) -> bool {
         opens && quote != Some('\'') && !line[..at].ends_with('\\')
     })
 }
+
 #[cfg(test)]
 mod tests {
     use super::*;

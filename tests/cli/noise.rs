@@ -171,3 +171,30 @@ fn a_number_that_may_be_a_price_stops_the_fix() {
         assert_eq!(sandbox.read(".claude/skills/a/SKILL.md"), skill);
     }
 }
+
+#[test]
+fn a_note_beside_the_skills_gets_only_advice() {
+    let sandbox = Sandbox::with(&[
+        (".claude/skills/a/SKILL.md", GOOD),
+        (".claude/skills/sources.md", "Copied from `/Users/maria/docs/a.md`.\n"),
+    ]);
+    assert_eq!(findings(&sandbox, "check"), NONE);
+}
+
+#[test]
+fn a_scripts_own_parameters_are_not_the_skills_arguments() {
+    let body = "The script has two parameters:\n\n$1  The folder\n$2  The delay";
+    let skill = page("description: Use when testing", body);
+    let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill)]);
+    assert_eq!(findings(&sandbox, "check"), ["warning replaced-dollar"]);
+}
+
+#[test]
+fn a_refused_injection_is_reported_at_the_refused_command() {
+    for command in ["npm test", "echo $(date)"] {
+        let body = format!("```!\n# A comment\n{command}\n```");
+        let skill = page("description: Use when testing", &body);
+        let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill)]);
+        sandbox.skill("check").says("SKILL.md:6:1");
+    }
+}

@@ -162,7 +162,7 @@ class Test(ClientTest):
         self.write("kit/commands/bare.md", "Bare")
         for words, names in [("migrate --workspace", 4), ("rename git:commit save", 3), ("move a --to kit", 3)]:
             last = self.with_client(*words.split(), "--verify").stderr.splitlines()[-1]
-            self.assertRegex(last, rf"Verified {names} names with Claude Code \d")
+            self.assertRegex(last, rf"Verified {names} slash commands? with Claude Code \d")
 
     def test_a_name_that_the_client_treats_differently_is_held(self):
         for name in "ab":

@@ -323,10 +323,17 @@ fn other_meaning(file: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
         before.rsplit_once("sh -c ").is_some_and(|(_, script)| script.starts_with(['"', '\'']));
     let is_own_language =
         fence.is_some_and(|fence| OWN_DOLLARS.split(' ').any(|own| own == fence.language));
+    // A line such as "$1  Output folder", below "The script has two parameters:".
+    let describes_a_script = before.trim_matches([' ', '-', '*', '`', '#']).is_empty()
+        && !has_hint(file)
+        && file.text[text::floor_boundary(file.text, at.saturating_sub(300))..at]
+            .lines()
+            .any(introduces_script_parameters);
     Some(match () {
         // SQL parameters are never quoted, so `'$1'` in SQL is probably a skill argument.
         _ if is_sql && before.ends_with(['"', '\'']) => Meaning::ProbablyArgument,
         _ if is_sql => Meaning::Other("the SQL parameter"),
+        _ if describes_a_script => Meaning::ProbablyOther("the script's parameter"),
         _ if is_in_awk => Meaning::Other("awk's"),
         _ if is_back_reference => Meaning::Other("the back-reference"),
         _ if fence.is_some() && is_in_function => Meaning::Other("this code's own"),
@@ -346,6 +353,13 @@ fn other_meaning(file: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
         _ if may_be_price && !file.is_injected(at) => Meaning::ProbablyOther("the price"),
         _ => return None,
     })
+}
+
+fn introduces_script_parameters(line: &str) -> bool {
+    let line = line.to_lowercase();
+    line.trim_end_matches([' ', '*']).ends_with(':')
+        && ["script", "command line", "command-line", ".sh"].iter().any(|word| line.contains(word))
+        && ["parameter", "argument"].iter().any(|word| line.contains(word))
 }
 
 /// Whether `$number` is clearly a price, judging by the text before and after it on its line.

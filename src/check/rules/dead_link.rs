@@ -124,7 +124,7 @@ fn missing_include(path: CheckedNeed, target: &Target) -> Option<Finding> {
     } else {
         return None;
     };
-    let message = format!("{} has no `{}` to include", target.base.owner(), path.need.path);
+    let message = format!("{} has no `{}` to include", path.owner(target), path.need.path);
     // In a table, a heading or at the start of a bullet, an `@path` to one of the skill's files is an index entry, not meant
     // as an include. The model can find that file anyway, so lower the finding's severity to
     // advice.
@@ -179,7 +179,7 @@ fn missing_file(path: CheckedNeed, target: &Target) -> Option<Finding> {
         && matches!(target.base, Base::Skill | Base::Plugin)
     {
         let is_own = need.path.starts_with("reference") || need.path.starts_with("assets/");
-        let finding = finding(format!("{} has no `{}`", target.base.owner(), need.path))
+        let finding = finding(format!("{} has no `{}`", path.owner(target), need.path))
             .help("add the file, or fix the path");
         return (is_read || is_own || need.path.ends_with(".md"))
             .then(|| finding.certain_if(is_read || is_own));

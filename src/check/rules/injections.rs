@@ -1,8 +1,11 @@
 //! Lint rules for injections: shell commands, marked with `!`, that Claude Code runs before the
 //! model sees the skill.
 
+use std::ops::Range;
+
 use super::prelude::*;
 use crate::syntax::body::{self, Injection, Placeholder, PlaceholderKind};
+use crate::syntax::shell;
 use crate::syntax::words::{self, Quoting};
 use crate::view::needs::{InjectionVerdict, Obstacle};
 
@@ -91,13 +94,28 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
                 )
             }
         };
-        let finding = file.at(Rule::UngrantedInjection, injection.command.clone(), message);
+        let finding =
+            file.at(Rule::UngrantedInjection, culprit(file, injection, obstacle), message);
         findings.push(
             finding
                 .note("if a !`command` injection is not allowed, the whole skill does not run")
                 .help(help),
         );
     }
+}
+
+/// The byte range of the part of `injection` that Claude Code refuses. An injection may have many
+/// lines, and start with a comment.
+fn culprit(file: &CheckedFile, injection: &Injection, obstacle: &Obstacle) -> Range<usize> {
+    let whole = injection.command.clone();
+    let commands = &file.text[whole.clone()];
+    let part = match obstacle {
+        Obstacle::Ungranted(command) => Some(&**command),
+        Obstacle::Substitutes => commands.lines().find(|line| shell::substitutes(line)),
+        Obstacle::ReadsOutside(_) => None,
+    };
+    let start = part.and_then(|part| Some(whole.start + commands.find(part)?));
+    start.zip(part).map_or(whole, |(start, part)| start..start + part.len())
 }
 
 /// Returns the start of a command: the program, plus its subcommand or script if it has one. For

@@ -20,13 +20,10 @@ define_rules! {
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let workspace = targets.view.workspace;
     let loaded = workspace.loaded_scopes();
-    let Some(scope) = targets
-        .scopes
-        .iter()
-        .find(|scope| loaded.contains(scope) && targets.is_wanted(&scope.folder, false))
-    else {
-        return;
-    };
+    let is_checked =
+        |scope: &&Scope| loaded.contains(scope) && targets.is_wanted(&scope.folder, false);
+    let checked = || targets.scopes.iter().filter(is_checked);
+    let Some(scope) = checked().next() else { return };
     let settings = workspace.settings_from(&workspace.start);
     let warning = |view: &View| Listing::of(view, &settings, None).warning(view);
     let is_separate = |scope: &Scope| scope.layout.entry.is_some() && !scope.is_read_only;
@@ -47,8 +44,17 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
             ))
         }),
     };
+    // If the project has no skills of its own, a plugin has filled the listing.
+    let has_entries =
+        |scope: &&Scope| targets.view.entries.iter().any(|entry| *entry.scope == **scope);
     findings.extend(warning.map(|warning| {
-        let finding = Finding::new(Rule::ListingOverBudget, warning.message).file(&scope.folder);
+        let scope = checked().find(has_entries).unwrap_or(scope);
+        let place = if scope.kind == ScopeKind::Plugin {
+            scope.listing_file()
+        } else {
+            scope.folder.clone()
+        };
+        let finding = Finding::new(Rule::ListingOverBudget, warning.message).file(&place);
         warning.notes.into_iter().fold(finding, Finding::note).help(warning.helps.concat())
     }));
 }

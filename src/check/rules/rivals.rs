@@ -143,11 +143,13 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
         Finding::new(Rule::DuplicateName, message)
             .help("rename one of the two, or delete the one whose text you do not need")
     } else if loser.scope == winner.scope {
-        Finding::new(
-            Rule::DuplicateName,
-            format!("this {} never runs: `/{name}` runs {rival}", loser.kind),
-        )
-        .help("rename one of the two, or delete the one whose text you do not need")
+        // Name the plugin, because the file may also belong to another plugin, and run from there.
+        let problem = match &loser.scope.namespace {
+            Some(plugin) => format!("the plugin `{plugin}` never runs this {}", loser.kind),
+            None => format!("this {} never runs", loser.kind),
+        };
+        Finding::new(Rule::DuplicateName, format!("{problem}: `/{name}` runs {rival}"))
+            .help("rename one of the two, or delete the one whose text you do not need")
     } else {
         let free = view.free_name(&loser.scope, &loser.name, "old");
         let rename = view.workspace.command(&loser.scope, &["rename", &loser.name, &free]);

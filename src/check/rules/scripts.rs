@@ -114,7 +114,7 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
             None
         }
         Base::Skill | Base::Plugin if need.anchor != Anchor::None => {
-            Some(finding(target.base.owner())?.certain_if(need.is_run()))
+            Some(finding(&path.owner(target))?.certain_if(need.is_run()))
         }
         // A script in a cache or build folder may not exist until the project is installed or
         // built.

@@ -39,19 +39,6 @@ pub enum Resolution {
     Unknown,
 }
 
-impl Base {
-    /// A name for this base folder in messages, as in "the skill has no `a.md`".
-    pub fn owner(self) -> &'static str {
-        match self {
-            Self::File | Self::Skill => "the skill",
-            Self::Plugin => "the plugin",
-            Self::Project => "the project",
-            Self::Home => "the home folder",
-            Self::Root => "this machine",
-        }
-    }
-}
-
 impl Resolution {
     pub fn found(self) -> Option<Target> {
         if let Self::Found(target) = self { Some(target) } else { None }
