@@ -67,7 +67,7 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
      Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
      Updated .claude/skills/demo/references/old.md (2 links)
      Updated .claude/skills/demo/SKILL.md (129 -> 24 lines)
-   Estimated 228 -> 201 tokens read on every use, 201 read only if needed
+   Estimated 228 -> 202 tokens read on every use, 201 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -91,7 +91,7 @@ See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](re
 Back to [the top](#demo), on to [usage](references/api-reference.md#usage), [errors](references/troubleshooting-2.md#错误) and [the page](SKILL.md).
 ![logo](./assets/logo.svg) [old](references/old.md#x) [rules](../../../RULES.md) [dead](url) [home][]
 
-When the task involves this topic, read [references/api-reference.md](references/api-reference.md). It covers: Usage; Limits.
+When the task involves "API reference", read [references/api-reference.md](references/api-reference.md). It covers: Usage; Limits.
 
 [spec]: assets/logo.svg "Spec"
 
@@ -220,7 +220,7 @@ fn only_long_reference_material_moves_unasked() {
         Kept "Setup" (54 lines): every use of the skill may need the section
         Kept "Tools" (53 lines): `$0` only works in SKILL.md
      Updated .claude/skills/demo/SKILL.md (320 -> 223 lines)
-   Estimated 348 -> 286 tokens read on every use, 118 read only if needed
+   Estimated 348 -> 285 tokens read on every use, 118 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -235,7 +235,7 @@ note: this file has no `description`
        Moved "Background" (51 lines) -> .claude/skills/demo/references/background.md
        Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
      Updated .claude/skills/demo/SKILL.md (223 -> 179 lines)
-   Estimated 286 -> 283 tokens read on every use, 59 read only if needed
+   Estimated 285 -> 283 tokens read on every use, 59 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -326,7 +326,7 @@ Deploy.
 
 ## Reference
 
-When the task involves this topic, read [references/reference-2.md](references/reference-2.md). It covers: Flags.
+When the task involves "Reference", read [references/reference-2.md](references/reference-2.md). It covers: Flags.
 
 ## Common Rationalizations
 
@@ -500,4 +500,31 @@ fn a_section_that_has_a_reference_file_of_its_name_moves_only_if_asked() {
     assert_eq!(moved_by("upgrade --split", text, &[]), ["Glossary"]);
     assert!(moved_by("upgrade --split", text, &own_file).is_empty());
     assert_eq!(moved_by("upgrade --section Glossary", text, &own_file), ["Glossary"]);
+}
+
+#[test]
+fn a_line_limit_moves_the_last_topic_first_and_no_more_than_it_must() {
+    let text = "# Demo\n\n## Basic API\n\nROWSROWS\n## Admin API\n\nROWS";
+    assert_eq!(moved_by("upgrade --max-lines 150", text, &[]), ["Admin API"]);
+    assert_eq!(moved_by("upgrade --max-lines 150 --split", text, &[]), ["Basic API", "Admin API"]);
+    assert!(moved_by("upgrade --max-lines 200", text, &[]).is_empty());
+}
+
+#[test]
+fn a_step_keeps_its_instructions_and_its_approval_when_its_long_block_moves() {
+    let step = "## Step 1\n\nSend this:\n\n```json\nROWS```\n\nWait for approval.\n\n";
+    let text =
+        long(&format!("# Demo\n\n{step}## Step 2\n\nROWS\nIf it fails, go back to step 1.\n"));
+    let sandbox = Sandbox::with(&[(PAGE, &text)]);
+    sandbox.skill("upgrade --max-lines 70").ok();
+    let pointer = "What belongs here is in [references/step-1.md](references/step-1.md). Read it before you go on.\n";
+    let block = long("```json\nROWS```\n");
+    assert_eq!(sandbox.read(PAGE), text.replace(&block, pointer));
+    assert_eq!(
+        sandbox.read(".claude/skills/demo/references/step-1.md"),
+        format!("## Step 1\n\n{block}")
+    );
+    let split = sandbox.snapshot();
+    sandbox.skill("upgrade --max-lines 20").exits(1);
+    assert_eq!(sandbox.snapshot(), split);
 }

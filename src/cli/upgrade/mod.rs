@@ -89,7 +89,7 @@ pub struct UpgradeArgs {
     #[arg(long)]
     split: bool,
 
-    /// Keep moving sections out until SKILL.md fits in N lines; implies --split
+    /// Move the least needed sections out until SKILL.md fits in N lines
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_lines: Option<u32>,
 
@@ -160,7 +160,7 @@ impl UpgradeArgs {
             scripts: from_start(&self.script),
             placement: Placement { step: self.at_step, when: self.read_when.clone() },
             settings: self.settings.clone(),
-            split: self.split || self.max_lines.is_some(),
+            split: self.split,
             max_lines: self.max_lines.map(|lines| lines as usize),
             headings: self.section.clone(),
             keep: self.keep.clone(),
@@ -264,7 +264,7 @@ fn options_for_one(
         {
             options.lang = wizard::script_language()?;
         }
-        if options.split {
+        if options.split || options.max_lines.is_some() {
             options.ticked = questions::sections(workspace, target, &options)?;
         }
     }

@@ -1,6 +1,7 @@
 //! A "cut" is the text that moves from SKILL.md into one reference file, together with the lines of
 //! that text that must also stay in SKILL.md.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::headings::{self, Topic};
@@ -17,6 +18,17 @@ const SUMMARY_LINES: usize = 3;
 
 /// The most separate passages of a moved section that may stay behind in SKILL.md.
 const MOST_FRAGMENTS: usize = 3;
+
+/// The fewest lines that a code block must have to move out of a step on its own.
+const LEAST_BLOCK: usize = 25;
+
+/// Words that show where the model must wait, branch or loop. A step that has them stays in
+/// SKILL.md, because the steps around it depend on them.
+const CONTROL_FLOW: &str = "approve|approves|approved|approval|wait for|ask the user|ask user|askuserquestion|\
+                            confirmation|skip|go back|return to|refuse|abort|plan mode|跳过|跳過|等待|用户确认|用戶確認";
+
+/// Words that start a sentence which says when a section applies.
+const CONDITIONS: &str = "if|when|before|after|si|wenn|se|如果|当|當|若";
 
 #[derive(Clone)]
 pub struct Cut {
@@ -36,12 +48,11 @@ pub struct Cut {
 impl Cut {
     /// A cut that moves the whole section with the heading at `index`.
     pub fn of_section(skill: &SectionedSkill, index: usize) -> Self {
-        Self::new(
-            skill,
-            index,
-            skill.span(index),
-            Topic::of(skill.title(index)).unwrap_or(Topic::Lookup),
-        )
+        let topic = match skill.is_one_of_several_workflows(index) {
+            true => Topic::Workflow,
+            false => Topic::of(skill.title(index)).unwrap_or(Topic::Lookup),
+        };
+        Self::new(skill, index, skill.span(index), topic)
     }
 
     /// A cut that moves the text in `span`, which must start with the heading at `index`.
@@ -70,8 +81,8 @@ impl Cut {
         };
         let subsections = skill.inner(index).filter(is_pinned).map(|inner| skill.span(inner));
         let subsections = subsections.filter(|inner| inner.start < span.end).collect();
-        let summary =
-            summary(skill, &below).filter(|_| !matches!(topic, Topic::Examples | Topic::Result));
+        let summary = summary(skill, &below, topic)
+            .filter(|_| !matches!(topic, Topic::Examples | Topic::Result));
         let pointer_at = summary.as_ref().map_or(below.start, |summary| summary.end);
 
         let mut cut = Self { index, span, stays: vec![], pointer_at, topic };
@@ -83,6 +94,49 @@ impl Cut {
         );
         sections::add_stays(&mut cut.stays, stays(Vec::from_iter(summary), InFile::Repeated));
         cut
+    }
+
+    /// A cut that moves only the lines `moving` out of the section at `index`. The pointer takes
+    /// their place.
+    pub fn of_part(
+        skill: &SectionedSkill,
+        index: usize,
+        moving: Range<usize>,
+        topic: Topic,
+    ) -> Self {
+        let heading = &skill.outline.headings[index];
+        let mut cut = Self::new(skill, index, heading.line_start(skill.source)..moving.end, topic);
+        let above = text::next_line(skill.source, heading.span.end - 1)..moving.start;
+        cut.stays.retain(|stay| stay.span.end > moving.start);
+        cut.stays.iter_mut().for_each(|stay| stay.span.start = stay.span.start.max(moving.start));
+        sections::add_stays(&mut cut.stays, [Stay { span: above, in_file: InFile::Omitted }]);
+        cut.pointer_at = moving.start;
+        cut
+    }
+
+    /// A cut that moves the longest code block above the first subheading of the section at
+    /// `index`, if the block is long and can move whole.
+    pub fn of_longest_block(skill: &SectionedSkill, index: usize) -> Option<Self> {
+        let blocks = skill.outline.blocks_in(&skill.own_span(index)).iter();
+        let code = blocks.filter(|block| block.kind == BlockKind::Code);
+        let lines = |span: &Range<usize>| skill.source[span.clone()].lines().count();
+        let block = code.map(|block| block.lines(skill.source)).max_by_key(lines)?;
+        let cut = Self::of_part(skill, index, block.clone(), Topic::Block);
+        let can_move = cut.stays.iter().all(|stay| stay.span.end <= block.start)
+            && skill.body_only_in(&skill.outline.headings[index].span).is_empty()
+            && !cut.breaks_markup(skill)
+            && !skill.defines_a_helper(&block)
+            && !skill.with_own_file.contains(&index)
+            && !skill.is_index(&skill.own_span(index));
+        (lines(&block) >= LEAST_BLOCK && can_move).then_some(cut)
+    }
+
+    /// Whether the moved prose tells the model to wait, branch or loop.
+    pub fn hides_control_flow(&self, skill: &SectionedSkill) -> bool {
+        let blocks = skill.outline.blocks_in(&(self.pointer_at..self.span.end)).iter();
+        let mut prose =
+            blocks.filter(|block| !matches!(block.kind, BlockKind::Code | BlockKind::Table));
+        prose.any(|block| headings::mentions(&skill.source[block.span.clone()], CONTROL_FLOW))
     }
 
     /// The number of lines by which this cut shortens SKILL.md. Allows for the blank line that is
@@ -141,14 +195,14 @@ impl Cut {
             });
         // One item of a numbered list would look like the remains of a bad edit. One labelled case,
         // such as "**For Windows:**", would be mistaken for the only case.
-        let has_cases = labels(skill, &self.span).nth(1).is_some();
+        let has_cases = skill.labels(&self.span).nth(1).is_some();
         let tears_a_list = fragments().any(|stay| {
             let is_case =
                 |label: &str| !headings::announces_rules(label) && !Directives::All.are_in(label);
             let passage = skill.source[stay.span.clone()].trim_start_matches('*');
             let number = passage.split_once(". ").and_then(|(start, _)| start.parse::<u8>().ok());
             number.is_some_and(|number| number > 1 || self.topic == Topic::Examples)
-                || has_cases && labels(skill, &stay.span).next().is_some_and(is_case)
+                || has_cases && skill.labels(&stay.span).next().is_some_and(is_case)
         });
         !tears_a_series
             && !tears_a_list
@@ -174,29 +228,41 @@ impl Cut {
     }
 }
 
-/// The bold labels that start paragraphs in `span`, such as "For Windows" in "**For Windows:**".
-/// Authors use such labels in place of subheadings.
-pub fn labels<'a>(skill: &'a SectionedSkill, span: &Range<usize>) -> impl Iterator<Item = &'a str> {
-    let blocks = skill.outline.blocks_in(span).iter();
-    blocks.filter(|block| block.kind == BlockKind::Paragraph).filter_map(|block| {
-        let first_line = skill.source[block.span.clone()].lines().next()?;
-        let (label, rest) = first_line.strip_prefix("**")?.split_once("**")?;
-        let is_label =
-            label.ends_with([':', '：']) || rest.trim_matches([':', '：', ' ']).is_empty();
-        is_label.then(|| label.trim_end_matches([':', '：', '.']))
-    })
+/// Sorts `cuts` into file order, and drops each cut that lies inside another.
+pub fn outermost(mut cuts: Vec<Cut>) -> Vec<Cut> {
+    cuts.sort_by_key(|cut| (cut.span.start, Reverse(cut.span.end)));
+    cuts.dedup_by(|inner, outer| inner.span.start < outer.span.end);
+    cuts
 }
 
 /// The section's opening paragraph, if it is short. The paragraph stays in SKILL.md, to say what
 /// the step does or when the section applies.
-fn summary(skill: &SectionedSkill, below: &Range<usize>) -> Option<Range<usize>> {
+fn summary(skill: &SectionedSkill, below: &Range<usize>, topic: Topic) -> Option<Range<usize>> {
     let first = skill
         .outline
         .blocks_in(below)
         .first()
         .filter(|block| block.kind == BlockKind::Paragraph)?;
     let is_short = skill.source[first.span.clone()].lines().count() <= SUMMARY_LINES;
-    (is_short && !directives::introduces(skill.source, first)).then(|| first.lines(skill.source))
+    let paragraph = &skill.source[first.span.clone()];
+    let says_what_or_when = match skill.labels(&first.lines(skill.source)).next() {
+        // A field such as "**Time:** 2 hours" does not.
+        Some(label) => {
+            headings::mentions(label, "purpose|goal|objective|when|目的|目标|目標")
+                && !directives::introduces(skill.source, first)
+        }
+        None if directives::introduces(skill.source, first) => {
+            topic == Topic::Step
+                || CONDITIONS.split('|').any(|word| starts_with_word(paragraph, word))
+        }
+        None => true,
+    };
+    (is_short && says_what_or_when).then(|| first.lines(skill.source))
+}
+
+fn starts_with_word(sentence: &str, word: &str) -> bool {
+    let rest = sentence.to_lowercase().strip_prefix(word).map(|rest| rest.starts_with(' '));
+    rest.is_some_and(|is_whole| is_whole || !word.is_ascii())
 }
 
 /// The lines in `span` that must stay because they contain something that works only in SKILL.md,

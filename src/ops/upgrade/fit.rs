@@ -21,6 +21,9 @@ const LEAST_STEP: usize = 30;
 /// by its author.
 const MOST_FILES: usize = 12;
 
+/// How many more files [`Strategy::Gentle`] may make than [`Strategy::FewestFiles`].
+const EXTRA_FILES: usize = 3;
+
 /// The most sections to suggest for `--section` when SKILL.md does not fit.
 const SUGGESTIONS: usize = 3;
 
@@ -43,6 +46,7 @@ enum Priority {
     Optional,
     Chapter,
     Subsection,
+    StepBlock,
     StepDetail,
 }
 
@@ -57,28 +61,53 @@ pub struct Floor {
     pub longest: Vec<(String, usize)>,
 }
 
+/// How to choose between sections of the same [`Priority`].
+#[derive(Clone, Copy, PartialEq)]
+enum Strategy {
+    /// Take the last section first, because authors put the basics before the special topics. Take
+    /// only a long code block from a step, so that the step's instructions stay in sight.
+    Gentle,
+    /// Take the longest section first.
+    FewestFiles,
+}
+
 /// Chooses the cuts that shorten SKILL.md to at most `most` lines. `asked` are the cuts that the user
-/// named, and `planned` are those together with the cuts that `--split` makes. All lists are in file
-/// order and do not overlap.
+/// named, and `long` are the cuts that `--split` makes. `required` are the cuts to start from. All
+/// lists are in file order and do not overlap.
 ///
 /// Each cut costs the model an extra file read, and scatters the author's text. So if the limit is
-/// out of reach, cuts are added only if they halve SKILL.md, and the planned cuts are made only if
+/// out of reach, cuts are added only if they halve SKILL.md, and the `long` cuts are made only if
 /// they shorten it by a tenth.
-pub fn fit(skill: &SectionedSkill, asked: Vec<Cut>, planned: Vec<Cut>, most: usize) -> Vec<Cut> {
+pub fn fit(
+    skill: &SectionedSkill,
+    asked: Vec<Cut>,
+    required: &[Cut],
+    long: Vec<Cut>,
+    most: usize,
+) -> Vec<Cut> {
     let lines = skill.source.lines().count();
     let saving = |cuts: &[Cut]| cuts.iter().map(|cut| cut.saving(skill)).sum::<usize>();
-    let more = with_more_cuts(skill, planned.clone(), most);
-    if lines <= most + saving(&more) || saving(&more) * 2 >= lines {
-        more
-    } else if saving(&planned) * 10 >= lines {
-        planned
+    let fits = |cuts: &[Cut]| lines <= most + saving(cuts);
+    let [gentle, fewest] = [Strategy::Gentle, Strategy::FewestFiles]
+        .map(|strategy| with_more_cuts(skill, required.to_vec(), &long, most, strategy));
+    if fits(&gentle) && (gentle.len() <= fewest.len() + EXTRA_FILES || !fits(&fewest)) {
+        gentle
+    } else if fits(&fewest) || saving(&fewest) * 2 >= lines {
+        fewest
     } else {
-        asked
+        let planned = cut::outermost([asked.clone(), long].concat());
+        if fits(&planned) || saving(&planned) * 10 >= lines { planned } else { asked }
     }
 }
 
 /// Adds cuts to `cuts` until SKILL.md has at most `most` lines, or no more sections can move.
-fn with_more_cuts(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cut> {
+fn with_more_cuts(
+    skill: &SectionedSkill,
+    cuts: Vec<Cut>,
+    long: &[Cut],
+    most: usize,
+    strategy: Strategy,
+) -> Vec<Cut> {
     let mut chosen: BTreeMap<_, _> =
         cuts.into_iter().map(|cut| (cut.span.start, (cut.saving(skill), cut))).collect();
     let asked: BTreeSet<_> = chosen.keys().copied().collect();
@@ -86,26 +115,18 @@ fn with_more_cuts(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cu
     let mut saved: usize = chosen.values().map(|(saving, _)| saving).sum();
     let earlier_files = skill.indices().filter(|index| skill.is_pointer(*index)).count();
     let excess = skill.source.lines().count().saturating_sub(most);
-    let mut candidates =
-        Vec::from_iter(candidates(skill).map(|(priority, cut)| (priority, cut.saving(skill), cut)));
-    candidates.sort_by_key(|(priority, saving, _)| (*priority, Reverse(*saving)));
-    // A series moves as a whole, at the turn of its longest part. If only "Case 2" moved, the
-    // choice would look arbitrary to the author.
-    let mut turns = BTreeMap::new();
-    let mut candidates =
-        Vec::from_iter(candidates.into_iter().enumerate().map(|(turn, (_, saving, cut))| {
-            let series = skill.series[cut.index];
-            (series.map_or(turn, |series| *turns.entry(series).or_insert(turn)), saving, cut)
-        }));
-    candidates.sort_by_key(|(turn, _, _)| *turn);
     let mut last_turn = None;
-    for (turn, saving, cut) in candidates {
+    for (turn, cut) in in_turn(skill, long, strategy) {
         let is_new_turn = last_turn.replace(turn) != Some(turn);
         if is_new_turn && saved >= excess || chosen.len() + earlier_files >= MOST_FILES {
             break;
         }
         let around = chosen.range(..=cut.span.start).next_back();
-        let has_moved = around.is_some_and(|(_, (_, outer))| outer.span.end > cut.span.start);
+        // A whole step may replace the cut of its longest block.
+        let has_moved = around.is_some_and(|(_, (_, outer))| {
+            outer.span.end > cut.span.start && outer.topic != Topic::Block
+        });
+        let saving = cut.saving(skill);
         let inner: usize = chosen.range(cut.span.clone()).map(|(_, (saving, _))| saving).sum();
         if !has_moved && saving >= inner + LEAST_SAVING {
             let replaced = Vec::from_iter(chosen.range(cut.span.clone()).map(|(start, _)| *start));
@@ -130,64 +151,94 @@ fn with_more_cuts(skill: &SectionedSkill, cuts: Vec<Cut>, most: usize) -> Vec<Cu
     chosen.into_values().map(|(_, cut)| cut).collect()
 }
 
-/// The possible cuts. For each heading, the cut is the whole section if that can move, or else the
-/// text above the section's first subheading.
-fn candidates<'a>(skill: &'a SectionedSkill) -> impl Iterator<Item = (Priority, Cut)> + 'a {
+/// The possible cuts, each with the number of its turn, in the order in which they are made.
+fn in_turn(skill: &SectionedSkill, long: &[Cut], strategy: Strategy) -> Vec<(usize, Cut)> {
     let roles = roles(skill);
-    let body_lines = skill.source[skill.frontmatter.body_start..].lines().count();
-    skill
-        .indices()
-        .filter(|index| skill.own_pin(*index).is_none() && !skill.is_pointer(*index))
-        .filter_map(move |index| {
-            let is_workflow = skill.is_one_of_several_workflows(index);
-            let topic = match roles[index] {
-                _ if skill.is_index(&skill.span(index)) => return None,
-                _ if is_workflow => Topic::Workflow,
-                Role::EveryUse | Role::Process => return None,
-                Role::Topic(Topic::Step) => Topic::Step,
-                _ if skill.is_list_entry(index) => return None,
-                Role::Topic(topic) => topic,
-                Role::Unknown if skill.is_reference(index) => Topic::Lookup,
-                Role::Unknown => return None,
-            };
-            let priority = match topic {
-                Topic::Step => Priority::StepDetail,
-                Topic::Examples | Topic::Trouble if !skill.is_subsection(index) => {
-                    Priority::Optional
-                }
-                _ if headings::is_optional(skill.title(index)) => Priority::Optional,
-                _ if is_workflow || !skill.is_subsection(index) => Priority::Chapter,
-                Topic::Lookup if headings::is_for_every_use(skill.title(index)) => return None,
-                _ => Priority::Subsection,
-            };
-            // Among other things, an earlier pointer must not move, or the model would have to read
-            // one file to find another.
-            let must_stay = |inner: usize| {
-                let is_needed = matches!(roles[inner], Role::EveryUse | Role::Process)
-                    && skill.own_pin(inner).is_none();
-                let is_own_step = roles[inner] == Role::Topic(Topic::Step) && topic != Topic::Step;
-                // A workflow takes its own steps along. Two workflows do not share a file, because
-                // one use of the skill needs only one of them.
-                (is_needed || is_own_step) && !is_workflow
-                    || skill.is_one_of_several_workflows(inner)
-                    || skill.is_pointer(inner)
-                    || !skill.body_only_in(&skill.own_span(inner)).is_empty()
-            };
-            // Do not move over two thirds of the skill into one file. Every use would have to read
-            // that file, so nothing would be saved.
-            let is_most = |cut: &Cut| cut.lines(skill) * 3 > body_lines * 2;
-            let whole = (!skill.inner(index).any(must_stay))
-                .then(|| Cut::new(skill, index, skill.span(index), topic));
-            let is_short_step = |cut: &Cut| topic == Topic::Step && cut.lines(skill) < LEAST_STEP;
-            let is_worthwhile =
-                |cut: &Cut| cut.is_clean(skill) && !is_most(cut) && !is_short_step(cut);
-            let own =
-                || Some(Cut::new(skill, index, skill.own_span(index), topic)).filter(is_worthwhile);
-            let cut = whole.filter(is_worthwhile).or_else(|| own().filter(|_| !is_workflow))?;
-            let has_argument_in_heading =
-                !skill.body_only_in(&skill.outline.headings[index].span).is_empty();
-            (!has_argument_in_heading).then_some((priority, cut))
-        })
+    let is_long = |index: &usize| long.binary_search_by_key(index, |cut| cut.index).is_ok();
+    let can_move = |index: &usize| skill.own_pin(*index).is_none() && !skill.is_pointer(*index);
+    let mut cuts = long.to_vec();
+    for index in skill.indices().filter(|index| can_move(index) && !is_long(index)) {
+        let whole = section_cut(skill, &roles, index);
+        if roles[index] == Role::Topic(Topic::Step)
+            && (strategy == Strategy::Gentle || whole.is_none())
+        {
+            cuts.extend(Cut::of_longest_block(skill, index));
+        }
+        cuts.extend(whole);
+    }
+    cuts.sort_by_cached_key(|cut| {
+        let priority = Priority::of(skill, cut);
+        let goes_by_position = strategy == Strategy::Gentle
+            && matches!(priority, Priority::Chapter | Priority::Subsection);
+        (priority, Reverse(if goes_by_position { cut.span.start } else { cut.saving(skill) }))
+    });
+    // A series moves as a whole, at the turn of its first cut. If only "Case 2" moved, the choice
+    // would look arbitrary to the author.
+    let mut turns = BTreeMap::new();
+    let mut cuts = Vec::from_iter(cuts.into_iter().enumerate().map(|(turn, cut)| {
+        (skill.series[cut.index].map_or(turn, |series| *turns.entry(series).or_insert(turn)), cut)
+    }));
+    cuts.sort_by_key(|(turn, _)| *turn);
+    cuts
+}
+
+impl Priority {
+    fn of(skill: &SectionedSkill, cut: &Cut) -> Self {
+        let is_chapter = !skill.is_subsection(cut.index);
+        match cut.topic {
+            Topic::Block => Self::StepBlock,
+            Topic::Step => Self::StepDetail,
+            Topic::Examples | Topic::Trouble if is_chapter => Self::Optional,
+            _ if headings::is_optional(skill.title(cut.index)) => Self::Optional,
+            _ if is_chapter || cut.topic == Topic::Workflow => Self::Chapter,
+            _ => Self::Subsection,
+        }
+    }
+}
+
+/// The cut for the section at `index`: the whole section if that can move, or else the text above
+/// the section's first subheading.
+fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<Cut> {
+    let is_workflow = skill.is_one_of_several_workflows(index);
+    let topic = match roles[index] {
+        _ if skill.is_index(&skill.span(index)) => return None,
+        _ if !skill.body_only_in(&skill.outline.headings[index].span).is_empty() => return None,
+        _ if is_workflow => Topic::Workflow,
+        Role::EveryUse | Role::Process => return None,
+        Role::Topic(Topic::Step) => Topic::Step,
+        _ if skill.is_list_entry(index) => return None,
+        Role::Topic(topic) => topic,
+        Role::Unknown if skill.is_reference(index) => Topic::Lookup,
+        Role::Unknown => return None,
+    };
+    let title = skill.title(index);
+    let is_needed_part = skill.is_subsection(index)
+        && headings::is_for_every_use(title)
+        && !headings::is_optional(title);
+    if topic == Topic::Lookup && is_needed_part {
+        return None;
+    }
+    let must_stay = |inner: usize| {
+        let is_needed = matches!(roles[inner], Role::EveryUse | Role::Process)
+            && skill.own_pin(inner).is_none();
+        let is_own_step = roles[inner] == Role::Topic(Topic::Step) && topic != Topic::Step;
+        // A workflow takes its own steps along. Two workflows do not share a file, because one use
+        // of the skill needs only one of them.
+        (is_needed || is_own_step) && !is_workflow
+            || skill.is_one_of_several_workflows(inner)
+            || !skill.body_only_in(&skill.own_span(inner)).is_empty()
+    };
+    // Do not move over two thirds of the skill into one file. Every use would have to read that
+    // file, so nothing would be saved.
+    let is_most = |cut: &Cut| cut.lines(skill) * 3 > skill.body_lines * 2;
+    let is_needed_step = |cut: &Cut| {
+        topic == Topic::Step && (cut.lines(skill) < LEAST_STEP || cut.hides_control_flow(skill))
+    };
+    let is_worthwhile = |cut: &Cut| cut.is_clean(skill) && !is_most(cut) && !is_needed_step(cut);
+    let whole = (!skill.inner(index).any(must_stay))
+        .then(|| Cut::new(skill, index, skill.span(index), topic));
+    let own = || (!is_workflow).then(|| Cut::new(skill, index, skill.own_span(index), topic));
+    whole.filter(is_worthwhile).or_else(|| own().filter(is_worthwhile))
 }
 
 fn roles(skill: &SectionedSkill) -> Vec<Role> {

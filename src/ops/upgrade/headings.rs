@@ -61,6 +61,8 @@ pub enum Topic {
     Lookup,
     /// The detailed instructions for one step.
     Step,
+    /// A long code block from a step whose instructions stay in SKILL.md.
+    Block,
     /// One of several numbered procedures, with all of its steps.
     Workflow,
     /// A sample of what the skill produces.
@@ -77,7 +79,7 @@ impl Topic {
     /// Whether the model must read the file on reaching a certain step. For other topics, the model
     /// reads the file only when needed.
     pub fn is_read_at_a_step(self) -> bool {
-        matches!(self, Self::Step | Self::Workflow | Self::Result | Self::Templates)
+        matches!(self, Self::Step | Self::Block | Self::Workflow | Self::Result | Self::Templates)
     }
 }
 
@@ -95,7 +97,10 @@ pub fn is_catalogue(heading: &str) -> bool {
 
 /// Whether the heading says that most uses of the skill can skip its section.
 pub fn is_optional(heading: &str) -> bool {
-    mentions(heading, "optional|advanced|appendix|可选|可選|进阶|進階")
+    mentions(
+        heading,
+        "optional|advanced|appendix|changelog|version history|migration guide|可选|可選|进阶|進階",
+    )
 }
 
 /// Whether the heading says that every use of the skill needs its section. A heading such as
@@ -106,6 +111,14 @@ pub fn is_for_every_use(heading: &str) -> bool {
 
 pub fn is_numbered_step(heading: &str) -> bool {
     section::is_step(heading) || heading.starts_with(char::is_numeric)
+}
+
+/// Removes a number such as "2." or "7.1" from the start of `heading`.
+pub fn without_number(heading: &str) -> &str {
+    let is_number = |word: &str| {
+        word.contains('.') && word.split_terminator('.').all(|part| part.parse::<u8>().is_ok())
+    };
+    heading.split_once(' ').filter(|(word, _)| is_number(word)).map_or(heading, |(_, rest)| rest)
 }
 
 /// For each heading that is part of a series, the index of the series' first heading. A series is

@@ -9,6 +9,7 @@ mod headings;
 mod import;
 mod movable;
 mod offer;
+mod pointer;
 mod run_example;
 mod sample;
 mod settings;
@@ -122,7 +123,7 @@ impl UpgradeOptions {
     }
 
     pub fn splits(&self) -> bool {
-        self.split || !self.headings.is_empty()
+        self.split || self.max_lines.is_some() || !self.headings.is_empty()
     }
 
     /// Whether the user passed any example, past run or reference to put in `references/`.
@@ -138,6 +139,7 @@ impl UpgradeOptions {
             ("--reference", !self.references.is_empty()),
             ("--script", !self.scripts.is_empty()),
             ("--split", self.split),
+            ("--max-lines", self.max_lines.is_some()),
             ("--section", !self.headings.is_empty()),
             ("--sections", self.sections),
         ];

@@ -67,6 +67,7 @@ pub struct SectionedSkill<'a> {
     pub frontmatter: Frontmatter,
     pub outline: Outline,
     pub has_title: bool,
+    pub body_lines: usize,
     /// For each heading, the index of its parent heading.
     pub parents: Vec<Option<usize>>,
     /// For each heading, the standard section (Overview, Process and so on) that it starts, if any.
@@ -80,6 +81,8 @@ pub struct SectionedSkill<'a> {
     pub kept: Vec<usize>,
     /// The indexes of the sections that have the same name as one of the skill's reference files.
     pub with_own_file: BTreeSet<usize>,
+    /// The bold labels that the file has more than once.
+    pub repeated_labels: BTreeSet<&'a str>,
     /// The byte ranges of text that works only in SKILL.md, in file order and not overlapping.
     body_only: Vec<Range<usize>>,
     generated: Vec<Range<usize>>,
@@ -97,12 +100,14 @@ impl<'a> SectionedSkill<'a> {
         let mut skill = Self {
             source,
             has_title,
+            body_lines: source[frontmatter.body_start..].lines().count(),
             parents: outline.parents(),
             essential: essential_sections(&outline, has_title),
             series: headings::series(&outline),
             is_rules: vec![],
             kept: vec![],
             with_own_file: BTreeSet::new(),
+            repeated_labels: BTreeSet::new(),
             body_only: fixed_text::body_only(tree, source, &frontmatter, project),
             generated: fixed_text::generated(source, &outline),
             closed_tags: tags(source).filter(|(_, step)| *step < 0).map(|(name, _)| name).collect(),
@@ -116,6 +121,9 @@ impl<'a> SectionedSkill<'a> {
                 || Directives::All.dominate(source, &skill.outline, &skill.own_span(index));
             skill.is_rules.push(!skill.is_title(index) && (is_inherited || is_rules));
         }
+        let mut seen = BTreeSet::new();
+        skill.repeated_labels =
+            skill.labels(&(0..source.len())).filter(|label| !seen.insert(*label)).collect();
         skill
     }
 
@@ -261,7 +269,7 @@ impl<'a> SectionedSkill<'a> {
         let blocks = self.outline.blocks_in(&span);
         let is_pointer = |block: &Block| {
             let line = &self.source[block.span.clone()];
-            line.contains("[references/") && line.contains("](references/") && !line.contains('\n')
+            is_pointer_line(line) && !line.contains('\n')
         };
         let Some(position) = blocks.iter().take(3).position(is_pointer) else { return false };
         let directives = Directives::All.passages(self.source, &self.outline, &span);
@@ -328,7 +336,8 @@ impl<'a> SectionedSkill<'a> {
             self.with_ancestors(index).any(|above| section::is_step(self.title(above)));
         self.series[index].is_some()
             && self.lines(index) > LONG
-            && (is_process(index) || self.inner(index).any(is_process))
+            && (headings::mentions(self.title(index), "workflow")
+                || (index..self.inner(index).end).any(is_process))
             && !is_in_a_step
     }
 
@@ -337,14 +346,13 @@ impl<'a> SectionedSkill<'a> {
         self.parents[index].is_some_and(|parent| !self.is_title(parent))
     }
 
-    /// Whether the text in `span` is a list of the skill's reference files, or a short summary of
-    /// one. Such text must stay, or the model would have to read one file to find another.
+    /// Whether the text in `span` has a pointer, or is a list of the skill's reference files or a
+    /// short summary of one. Such text must stay, or the model would have to read one file to find another.
     pub fn is_index(&self, span: &Range<usize>) -> bool {
         let lines = self.source[span.clone()].lines();
         let least = if lines.clone().count() > LONG { 3 } else { 1 };
-        let mentions =
-            lines.filter(|line| line.contains("references/") || line.contains("reference/"));
-        mentions.count() >= least
+        let is_mention = |line: &&str| line.contains("references/") || line.contains("reference/");
+        lines.clone().any(is_pointer_line) || lines.filter(is_mention).count() >= least
     }
 
     /// Whether the code in `span` defines a function that the rest of SKILL.md often calls. Every
@@ -361,6 +369,20 @@ impl<'a> SectionedSkill<'a> {
             let is_defined_again =
                 count(&format!("def {name}")) + count(&format!("function {name}")) > 0;
             count(name) >= CALLS && !is_defined_again
+        })
+    }
+
+    /// The bold labels that start paragraphs in `span`, such as "For Windows" in
+    /// "**For Windows:**". Authors use such labels in place of subheadings.
+    pub fn labels(&self, span: &Range<usize>) -> impl Iterator<Item = &'a str> {
+        let (source, blocks) = (self.source, self.outline.blocks_in(span).iter());
+        blocks.filter(|block| block.kind == BlockKind::Paragraph).filter_map(move |block| {
+            let first_line = source[block.span.clone()].lines().next()?;
+            let (label, rest) = first_line.strip_prefix("**")?.split_once("**")?;
+            let is_label = label.ends_with([':', '：'])
+                || rest.starts_with([':', '：'])
+                || rest.trim().is_empty();
+            is_label.then(|| label.trim_end_matches([':', '：', '.']))
         })
     }
 
@@ -403,6 +425,10 @@ impl<'a> SectionedSkill<'a> {
         tags(part).for_each(|(name, step)| *balance.entry(name).or_default() += step);
         alone.any(|(name, _)| balance[name] != 0 && self.closed_tags.contains(name))
     }
+}
+
+fn is_pointer_line(line: &str) -> bool {
+    line.contains("[references/") && line.contains("](references/")
 }
 
 fn essential_sections(outline: &Outline, has_title: bool) -> Vec<Option<Section>> {

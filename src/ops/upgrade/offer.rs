@@ -30,7 +30,7 @@ impl Offer {
     pub fn accept(&self, options: &mut UpgradeOptions) {
         match self {
             Self::Split { .. } => options.split = true,
-            Self::Fit { .. } => (options.split, options.max_lines) = (true, Some(ADVISED_LINES)),
+            Self::Fit { .. } => options.max_lines = Some(ADVISED_LINES),
             Self::Sections(_) => options.sections = true,
             Self::Level(level) => options.level = options.level.max(Some(*level)),
         }

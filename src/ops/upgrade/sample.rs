@@ -6,7 +6,6 @@ use std::cmp::Reverse;
 use super::cut::Cut;
 use super::headings::{Topic, mentions};
 use super::movable::SectionedSkill;
-use crate::relocate::sections::{self, InFile, Stay};
 use crate::skill::directives::{self, Directives};
 use crate::syntax::outline::{Block, BlockKind};
 
@@ -135,12 +134,7 @@ fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> 
     {
         return None;
     }
-    let mut cut = Cut::new(skill, index, span.start..moving.end, Topic::Result);
-    let instructions = blocks[0].lines(skill.source).end..moving.start;
-    cut.stays.retain(|stay| stay.span.end > moving.start);
-    cut.stays.iter_mut().for_each(|stay| stay.span.start = stay.span.start.max(moving.start));
-    sections::add_stays(&mut cut.stays, [Stay { span: instructions, in_file: InFile::Omitted }]);
-    cut.pointer_at = moving.start;
+    let cut = Cut::of_part(skill, index, moving, Topic::Result);
     (cut.saving(skill) >= LEAST_LINES - 2 && skill.body_only_in(&blocks[0].span).is_empty())
         .then_some(cut)
 }

@@ -1,29 +1,24 @@
-//! Splits a SKILL.md: chooses the sections that move into `references/`, names their files, and
-//! writes the line that replaces each section and points to its file.
+//! Splits a SKILL.md: chooses the sections that move into `references/`, and names their files.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::cut::{self, Cut};
-use super::headings::Topic;
+use super::headings::{Topic, without_number};
 use super::movable::{Kept, Pin, SectionedSkill};
-use super::{UpgradeOptions, fit, sample};
+use super::{UpgradeOptions, fit, pointer, sample};
 use crate::agents::claude;
 use crate::base::diagnostic::{Diagnostic, quoted_list};
 use crate::base::error::{Error, Result};
 use crate::base::{limits, paths, text};
 use crate::files::{FileKind, TextFile};
-use crate::ops::new::Placement;
 use crate::ops::new::skeleton::EXAMPLE;
 use crate::plan::Plan;
 use crate::relocate::sections;
-use crate::relocate::sections::{InFile, SectionMove};
-use crate::skill::language::ProseLanguage;
+use crate::relocate::sections::SectionMove;
 use crate::skill::name;
-use crate::syntax::links;
 use crate::syntax::outline::Outline;
 use crate::template::builtin;
 
@@ -33,8 +28,8 @@ use crate::template::builtin;
 const RESERVED: [&str; 5] = ["example", "style-guide", "skill", "claude", "agents"];
 /// The most words of a heading that go into a file's name.
 const NAME_WORDS: usize = 7;
-/// The most headings to list in one line, such as the line that points to a moved section.
-const PARTS_SHOWN: usize = 20;
+/// The most headings to suggest when a section is not found.
+const TITLES_SHOWN: usize = 20;
 
 #[derive(Default)]
 pub struct Split {
@@ -111,7 +106,7 @@ pub fn plan(
         });
         sections.push(SectionMove {
             heading_end: heading.span.end,
-            pointer: pointer(&skill, path, &cut, &file, language, &options.placement)?,
+            pointer: pointer::line(&skill, path, &cut, &file, language, &options.placement)?,
             pointer_at: cut.pointer_at,
             stays: cut.stays,
             gap_mark: gap_mark.clone(),
@@ -172,7 +167,8 @@ fn choose(
     sample: Option<Cut>,
     others: &BTreeMap<PathBuf, TextFile>,
 ) -> Result<(Vec<Cut>, Vec<Kept>)> {
-    let (long, mut kept) = if options.split { skill.long_references() } else { Default::default() };
+    let (long, mut kept) =
+        if options.split || room.is_some() { skill.long_references() } else { Default::default() };
     let mut cuts = Vec::from_iter(long.into_iter().map(|index| Cut::of_section(skill, index)));
     for cut in cuts.extract_if(.., |cut| !cut.is_clean(skill)) {
         kept.push(Kept {
@@ -205,21 +201,18 @@ fn choose(
             .filter(|section| section.pin.can_be_overruled())
             .map(|section| Cut::of_section(skill, section.index)),
     );
-    let mut cuts = outermost([asked.clone(), cuts].concat());
+    let (asked, long) = (cut::outermost(asked), cuts);
+    let mut cuts = asked.clone();
+    if options.split {
+        cuts = cut::outermost([cuts, long.clone()].concat());
+    }
     if let Some(room) = room {
-        cuts = fit::fit(skill, outermost(asked), cuts, room);
+        cuts = fit::fit(skill, asked, &cuts, long, room);
         kept.retain(|section| section.pin == Pin::Unclosed);
     }
     cuts.retain(|cut| options.ticked.as_ref().is_none_or(|ticked| ticked.contains(&cut.index)));
     kept.retain(|section| cuts.binary_search_by_key(&section.index, |cut| cut.index).is_err());
     Ok((cuts, kept))
-}
-
-/// Sorts `cuts` into file order, and drops each cut that lies inside another.
-fn outermost(mut cuts: Vec<Cut>) -> Vec<Cut> {
-    cuts.sort_by_key(|cut| (cut.span.start, Reverse(cut.span.end)));
-    cuts.dedup_by(|inner, outer| inner.span.start < outer.span.end);
-    cuts
 }
 
 fn folded_title(title: &str) -> String {
@@ -234,7 +227,7 @@ fn with_title(skill: &SectionedSkill, typed: &str) -> Vec<usize> {
 fn no_such_section(skill: &SectionedSkill, path: &Path, typed: &str) -> Diagnostic {
     let movable =
         skill.indices().filter(|index| skill.pin(*index).is_none() && !skill.is_pointer(*index));
-    let titles: BTreeSet<_> = movable.map(|index| skill.title(index)).take(PARTS_SHOWN).collect();
+    let titles: BTreeSet<_> = movable.map(|index| skill.title(index)).take(TITLES_SHOWN).collect();
     let error = Diagnostic::error(format!("there is no section called `{typed}`")).file(path);
     if titles.is_empty() {
         error
@@ -363,54 +356,4 @@ fn free_path(title: &str, taken: &mut BTreeMap<String, usize>) -> String {
     }
     taken.insert(text::folded(&path), 1);
     path
-}
-
-fn pointer(
-    skill: &SectionedSkill,
-    path: &Path,
-    cut: &Cut,
-    file: &Path,
-    language: ProseLanguage,
-    placement: &Placement,
-) -> Result<String> {
-    let inner = skill.outline.subheadings(cut.index);
-    let stays = |offset: usize| {
-        cut.stays.iter().any(|stay| stay.in_file == InFile::Omitted && stay.span.contains(&offset))
-    };
-    let inner = inner
-        .iter()
-        .filter(|heading| heading.span.start < cut.span.end && !stays(heading.span.start));
-    let depth = inner.clone().map(|heading| heading.depth).min();
-    let outermost = inner.filter(|heading| Some(heading.depth) == depth);
-    let mut parts = Vec::from_iter(
-        outermost.map(|heading| without_number(&heading.title).trim_end_matches([':', '.'])),
-    );
-    // The line that points to the moved section lists its subheadings, or else its labels, unless
-    // there are too many. Labels that repeat, such as "Problem" and "Solution", name no subject.
-    if parts.is_empty() && !matches!(cut.topic, Topic::Result) {
-        let labels = Vec::from_iter(cut::labels(skill, &cut.span).map(without_number));
-        let is_varied = labels.len() > 1 && BTreeSet::from_iter(&labels).len() == labels.len();
-        parts.extend(labels.into_iter().filter(|_| is_varied));
-    }
-    if parts.len() > PARTS_SHOWN {
-        parts.clear();
-    }
-    let path = paths::slashed(&paths::relative(file, paths::parent(path)));
-    let data = json!({
-        "link": links::encode(&path),
-        "path": path,
-        "topic": cut.topic,
-        "when": placement.clause(language, &skill.frontmatter)?,
-        "has_gap": cut.gaps() > 0,
-        "parts": parts.join("; "),
-        "arguments": skill.frontmatter.arguments(),
-    });
-    builtin::line(language, "pointers/moved.md", &data)
-}
-
-fn without_number(title: &str) -> &str {
-    title
-        .split_once(". ")
-        .filter(|(number, _)| number.parse::<u8>().is_ok())
-        .map_or(title, |(_, rest)| rest)
 }

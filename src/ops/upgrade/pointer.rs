@@ -1,0 +1,86 @@
+//! Writes the "pointer": the line that replaces a moved section in SKILL.md. It tells the model
+//! when to read the section's new file, and what the file contains.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::cut::Cut;
+use super::headings::{Topic, without_number};
+use super::movable::SectionedSkill;
+use crate::base::error::Result;
+use crate::base::paths;
+use crate::ops::new::Placement;
+use crate::relocate::sections::InFile;
+use crate::skill::language::ProseLanguage;
+use crate::syntax::links;
+use crate::template::builtin;
+
+/// The most parts of a section that a pointer lists. A longer list is left out.
+const MOST_PARTS: usize = 20;
+
+/// The pointer from the SKILL.md at `path` to `file`, which receives the text of `cut`.
+pub fn line(
+    skill: &SectionedSkill,
+    path: &Path,
+    cut: &Cut,
+    file: &Path,
+    language: ProseLanguage,
+    placement: &Placement,
+) -> Result<String> {
+    let path = paths::slashed(&paths::relative(file, paths::parent(path)));
+    let is_decoration = |c: char| !c.is_ascii_graphic() && !c.is_alphanumeric() || c == ':';
+    let data = json!({
+        "link": links::encode(&path),
+        "path": path,
+        "topic": cut.topic,
+        "title": without_number(skill.title(cut.index)).trim_start_matches(is_decoration).trim_end_matches(':'),
+        "when": placement.clause(language, &skill.frontmatter)?,
+        "has_gap": cut.gaps() > 0,
+        "parts": parts(skill, cut).join("; "),
+        "arguments": skill.frontmatter.arguments(),
+    });
+    builtin::line(language, "pointers/moved.md", &data)
+}
+
+/// The subjects of the moved text: its outermost subheadings, or else its bold labels.
+fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
+    let mut parts = subheadings(skill, cut);
+    if parts.is_empty() && !matches!(cut.topic, Topic::Result | Topic::Block) {
+        // A label that the file repeats, such as "Solution", names no subject.
+        parts
+            .extend(skill.labels(&cut.span).filter(|label| !skill.repeated_labels.contains(label)));
+        if parts.len() == 1 {
+            parts.clear();
+        }
+    }
+    if parts.len() > MOST_PARTS {
+        return vec![];
+    }
+    let parts = parts.into_iter().map(|part| without_number(part).trim_end_matches([':', '.']));
+    without_common_label(parts.collect())
+}
+
+fn subheadings<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
+    let stays = |offset: usize| {
+        cut.stays.iter().any(|stay| stay.in_file == InFile::Omitted && stay.span.contains(&offset))
+    };
+    let inner = skill.outline.subheadings(cut.index).iter();
+    let moving =
+        inner.filter(|heading| heading.span.start < cut.span.end && !stays(heading.span.start));
+    let depth = moving.clone().map(|heading| heading.depth).min();
+    moving.filter(|heading| Some(heading.depth) == depth).map(|heading| &*heading.title).collect()
+}
+
+/// Drops a label that starts every part, such as "Issue:" or "Example 2:".
+fn without_common_label(parts: Vec<&str>) -> Vec<&str> {
+    let labelled: Option<Vec<_>> = parts.iter().map(|part| part.split_once(": ")).collect();
+    let is_common = |labelled: &Vec<(&str, &str)>| {
+        let words = labelled.iter().map(|(label, _)| label.trim_end_matches(char::is_numeric));
+        words.clone().zip(words.skip(1)).all(|(word, next)| word == next) && labelled.len() > 1
+    };
+    match labelled.filter(is_common) {
+        Some(labelled) => labelled.into_iter().map(|(_, subject)| subject).collect(),
+        None => parts,
+    }
+}
