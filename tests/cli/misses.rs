@@ -255,7 +255,9 @@ fn a_dead_link_is_pointed_to_the_skill_that_has_the_file() {
 
 #[test]
 fn loose_yaml_is_a_warning_where_a_setting_is_at_risk() {
-    for (keys, expected) in [("", ""), ("\nmodel: haiku", "warning loose-yaml")] {
+    for (keys, expected) in
+        [("", ""), ("\nmodel: haiku", ""), ("\nmodel: haiku # cheap", "warning loose-yaml")]
+    {
         let text = page(&format!("description: Use when: testing{keys}"), "Go.");
         assert_eq!(findings(&Sandbox::with(&[(PAGE, &text)]), "check").join(", "), expected);
     }

@@ -198,3 +198,11 @@ fn a_refused_injection_is_reported_at_the_refused_command() {
         sandbox.skill("check").says("SKILL.md:6:1");
     }
 }
+
+#[test]
+fn a_blank_for_the_model_is_not_renumbered() {
+    let body = "```bash\nnode contrast.js '$1'\n```\n\nReplace `$1` with the colour.";
+    let skill = page("description: Use when testing\nargument-hint: <file>", body);
+    let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill)]);
+    assert_eq!(findings(&sandbox, "check"), ["warning replaced-dollar"]);
+}

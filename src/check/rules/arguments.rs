@@ -31,8 +31,8 @@ define_rules! {
     /// `awk '{print $1}'`, so those are not reported either. No fix is offered if the file has a
     /// `$1`, `$2` or similar that could be either an argument or something else.
     ///
-    /// The finding is only advice in a code comment. It is also only advice in a code block that is
-    /// not shell code, if the skill takes no arguments.
+    /// The finding is only advice in a code comment. If the skill takes no arguments, it is also only
+    /// advice in SQL in a sentence, and in a code block that is not shell code.
     ReplacedDollar = "replaced-dollar", Warning, Body, has_one_cause;
 }
 
@@ -165,12 +165,14 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
         };
         // Code in a skill that takes no arguments is usually there to teach, and not to be run. A
         // comment is never run.
-        let is_only_read = |dollar: &Placeholder| {
+        let is_only_read = |dollar: &Placeholder, meaning: Meaning| {
             let at = dollar.span.start;
-            file.code().fence_at(at).filter(|_| !file.is_injected(at)).is_some_and(|fence| {
-                let is_shell = SHELLS.contains(&fence.language);
-                !takes_arguments && !is_shell || file.line(at).trim_start().starts_with("# ")
-            })
+            let is_read = match file.code().fence_at(at) {
+                Some(_) if file.line(at).trim_start().starts_with("# ") => true,
+                Some(fence) => !takes_arguments && !SHELLS.contains(&fence.language),
+                None => !takes_arguments && meaning == Meaning::Other("the SQL parameter"),
+            };
+            is_read && !file.is_injected(at)
         };
         let is_harmless =
             others.iter().filter(is_reported).all(|(dollar, meaning)| match meaning {
@@ -181,7 +183,7 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
                     index(dollar) >= Some(first_unlikely.max(2))
                 }
                 _ if has_hint(file) && index(dollar) >= Some(first_unlikely) => true,
-                _ => is_in_usage(dollar) || is_only_read(dollar),
+                _ => is_in_usage(dollar) || is_only_read(dollar, *meaning),
             });
         findings.push(
             finding
@@ -329,6 +331,10 @@ fn other_meaning(file: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
         && file.text[text::floor_boundary(file.text, at.saturating_sub(300))..at]
             .lines()
             .any(introduces_script_parameters);
+    // The text tells the model to fill the placeholder in, as in "Replace `$1` with the colour".
+    let nearby = text::floor_boundary(file.text, at.saturating_sub(1000))
+        ..text::floor_boundary(file.text, file.text.len().min(at + 1000));
+    let is_blank = !file.is_injected(at) && file.text[nearby].contains("Replace `$1` with");
     Some(match () {
         // SQL parameters are never quoted, so `'$1'` in SQL is probably a skill argument.
         _ if is_sql && before.ends_with(['"', '\'']) => Meaning::ProbablyArgument,
@@ -349,6 +355,7 @@ fn other_meaning(file: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
         _ if before.contains("placeholder") && file.code().around(file.text, at).is_some() => {
             Meaning::ProbablyOther("the placeholder")
         }
+        _ if is_blank => Meaning::ProbablyOther("the blank"),
         _ if is_price && !file.is_injected(at) => Meaning::Other("the price"),
         _ if may_be_price && !file.is_injected(at) => Meaning::ProbablyOther("the price"),
         _ => return None,

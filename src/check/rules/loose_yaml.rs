@@ -17,22 +17,19 @@ define_rules! {
     ///
     /// If the frontmatter has no `#` comment, the added quotes change no value. The finding is then
     /// only advice in a command file, which other agents do not read. It is also only advice in a
-    /// skill that has no keys but `name` and `description`, and so no setting to lose. To check a
-    /// skill for another agent, use `--agent`.
+    /// skill whose only invalid line is the description. To check a skill for another agent, use
+    /// `--agent`.
     LooseYaml = "loose-yaml", Warning, Frontmatter;
 }
 
 fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     let CheckedFile { text, frontmatter, .. } = file;
     if let Reading::SecondTry(_) = &frontmatter.reading {
-        let span = frontmatter
-            .to_strict
-            .iter()
-            .map(|(span, _)| span)
-            .find(|span| !is_yaml(file, span.start));
+        let edited = || frontmatter.to_strict.iter().map(|(span, _)| span);
+        let invalid = || edited().filter(|span| !is_yaml(file, span.start));
         let finding = file.at(
             Rule::LooseYaml,
-            span.unwrap_or_default(),
+            invalid().next().unwrap_or_default(),
             "this line is not valid YAML, so Claude Code has to add quotes to read it",
         );
         let finding = finding
@@ -42,9 +39,9 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
             )
             .help("quote the value");
         let has_comment = text[..frontmatter.body_start].contains(" #");
-        let has_setting =
-            frontmatter.fields.iter().any(|field| !["name", "description"].contains(&&*field.key));
-        let is_at_risk = file.is_skill() && (has_setting || !file.target.scope.is_for_claude);
+        let is_in_setting =
+            invalid().any(|span| !file.line(span.start).starts_with("description:"));
+        let is_at_risk = file.is_skill() && (is_in_setting || !file.target.scope.is_for_claude);
         let finding = finding.advice_if(!has_comment && !is_at_risk);
         findings.push(finding.fix(editor::strict(text).map(|strict| Fix::rewrite(text, &strict))));
     }
