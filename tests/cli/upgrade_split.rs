@@ -67,7 +67,7 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
      Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
      Updated .claude/skills/demo/references/old.md (2 links)
      Updated .claude/skills/demo/SKILL.md (129 -> 24 lines)
-   Estimated 228 -> 202 tokens read on every use, 201 read only if needed
+   Estimated 228 -> 194 tokens read on every use, 201 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -91,7 +91,7 @@ See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](re
 Back to [the top](#demo), on to [usage](references/api-reference.md#usage), [errors](references/troubleshooting-2.md#错误) and [the page](SKILL.md).
 ![logo](./assets/logo.svg) [old](references/old.md#x) [rules](../../../RULES.md) [dead](url) [home][]
 
-When the task involves "API reference", read [references/api-reference.md](references/api-reference.md). It covers: Usage; Limits.
+Read [references/api-reference.md](references/api-reference.md) when the task involves any of these: Usage; Limits.
 
 [spec]: assets/logo.svg "Spec"
 
@@ -105,7 +105,7 @@ When the task involves "API reference", read [references/api-reference.md](refer
 
 ## Troubleshooting
 
-When something goes wrong or is unclear, read [references/troubleshooting-2.md](references/troubleshooting-2.md). It covers: 错误.
+When something goes wrong or is unclear, read [references/troubleshooting-2.md](references/troubleshooting-2.md).
 =====
 ## API reference
 
@@ -172,7 +172,7 @@ fn what_must_stay_is_kept_and_cannot_be_picked() {
         "Read @Makefile",
         "### Step 1",
         "### 验证",
-        "</details>",
+        "<div>\n\n## Next\n\n</div>",
         "```\nopen",
     ];
     let said = texts.map(|text| {
@@ -295,7 +295,7 @@ fn every_upgrade_of_a_command_is_one_operation() {
      Created .claude/skills/a-b/references/reference.md
      Created .claude/skills/a-b/scripts/x.sh
      Updated .claude/skills/a-b/SKILL.md (63 -> 43 lines)
-   Estimated 72 -> 342 tokens read on every use, 63 read only if needed
+   Estimated 72 -> 338 tokens read on every use, 63 read only if needed
      Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/x.sh" *)
     Finished /a:b from level 1 to 3; `skill undo` reverts this
         Next fill in each TODO in SKILL.md
@@ -326,7 +326,7 @@ Deploy.
 
 ## Reference
 
-When the task involves "Reference", read [references/reference-2.md](references/reference-2.md). It covers: Flags.
+When the task involves "Reference", read [references/reference-2.md](references/reference-2.md).
 
 ## Common Rationalizations
 
@@ -427,7 +427,7 @@ Tag $ARGUMENTS, as [told](references/step-2.md#how).
 
 ## Step 2
 
-Before you do this step, read its detail in [references/step-2.md](references/step-2.md). It covers: How.
+Before you do this step, read its detail in [references/step-2.md](references/step-2.md).
 =====
 ## Step 1
 
@@ -517,7 +517,8 @@ fn a_step_keeps_its_instructions_and_its_approval_when_its_long_block_moves() {
         long(&format!("# Demo\n\n{step}## Step 2\n\nROWS\nIf it fails, go back to step 1.\n"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --max-lines 70").ok();
-    let pointer = "What belongs here is in [references/step-1.md](references/step-1.md). Read it before you go on.\n";
+    let pointer =
+        "See [references/step-1.md](references/step-1.md), and read it before you go on.\n";
     let block = long("```json\nROWS```\n");
     assert_eq!(sandbox.read(PAGE), text.replace(&block, pointer));
     assert_eq!(
@@ -527,4 +528,16 @@ fn a_step_keeps_its_instructions_and_its_approval_when_its_long_block_moves() {
     let split = sandbox.snapshot();
     sandbox.skill("upgrade --max-lines 20").exits(1);
     assert_eq!(sandbox.snapshot(), split);
+}
+
+#[test]
+fn a_section_ends_at_the_closing_tag_around_it() {
+    let text = long("# Demo\n\n<rules>\n\n## Reference\n\nROWS\n</rules>\n\nGo on.\n");
+    let sandbox = Sandbox::with(&[(PAGE, &text)]);
+    sandbox.skill("upgrade --split").ok();
+    assert!(sandbox.read(PAGE).ends_with("(references/reference.md).\n\n</rules>\n\nGo on.\n"));
+    assert_eq!(
+        sandbox.read(".claude/skills/demo/references/reference.md"),
+        long("## Reference\n\nROWS")
+    );
 }

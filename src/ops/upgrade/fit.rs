@@ -17,6 +17,9 @@ const LEAST_SAVING: usize = 15;
 /// more as a file than it saves.
 const LEAST_STEP: usize = 30;
 
+/// A section with fewer bytes than this saves hardly more tokens than its pointer costs.
+const THIN_BYTES: usize = 600;
+
 /// The most reference files to split a skill into. A skill that needs more should be restructured
 /// by its author.
 const MOST_FILES: usize = 12;
@@ -46,6 +49,8 @@ enum Priority {
     Optional,
     Chapter,
     Subsection,
+    /// A section that may not be reference material, or that has too few words to be worth a file.
+    Doubtful,
     StepBlock,
     StepDetail,
 }
@@ -169,7 +174,7 @@ fn in_turn(skill: &SectionedSkill, long: &[Cut], strategy: Strategy) -> Vec<(usi
     cuts.sort_by_cached_key(|cut| {
         let priority = Priority::of(skill, cut);
         let goes_by_position = strategy == Strategy::Gentle
-            && matches!(priority, Priority::Chapter | Priority::Subsection);
+            && matches!(priority, Priority::Chapter | Priority::Subsection | Priority::Doubtful);
         (priority, Reverse(if goes_by_position { cut.span.start } else { cut.saving(skill) }))
     });
     // A series moves as a whole, at the turn of its first cut. If only "Case 2" moved, the choice
@@ -190,7 +195,15 @@ impl Priority {
             Topic::Step => Self::StepDetail,
             Topic::Examples | Topic::Trouble if is_chapter => Self::Optional,
             _ if headings::is_optional(skill.title(cut.index)) => Self::Optional,
-            _ if is_chapter || cut.topic == Topic::Workflow => Self::Chapter,
+            Topic::Workflow => Self::Chapter,
+            _ if cut.span.len() < THIN_BYTES => Self::Doubtful,
+            _ if is_chapter
+                && !skill.is_reference(cut.index)
+                && skill.is_probably_reference(cut.index) =>
+            {
+                Self::Doubtful
+            }
+            _ if is_chapter => Self::Chapter,
             _ => Self::Subsection,
         }
     }
@@ -208,7 +221,9 @@ fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<C
         Role::Topic(Topic::Step) => Topic::Step,
         _ if skill.is_list_entry(index) => return None,
         Role::Topic(topic) => topic,
-        Role::Unknown if skill.is_reference(index) => Topic::Lookup,
+        Role::Unknown if skill.is_reference(index) || skill.is_probably_reference(index) => {
+            Topic::Lookup
+        }
         Role::Unknown => return None,
     };
     let title = skill.title(index);

@@ -1,5 +1,6 @@
 //! Finds the parts of a SKILL.md that would stop working if moved to another file.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
@@ -90,6 +91,24 @@ pub fn generated(source: &str, outline: &Outline) -> Vec<Range<usize>> {
         open.filter(|(_, is_certain)| *is_certain).map(|(opening, _)| opening..source.len()),
     );
     blocks
+}
+
+/// The byte ranges that a pair of tags on lines of their own wraps, such as `<rules>` and
+/// `</rules>`. Each range ends where the closing tag's line starts, and the ranges are sorted by
+/// their ends.
+pub fn wrappers(source: &str, outline: &Outline) -> Vec<Range<usize>> {
+    let (mut open, mut wrappers) = (BTreeMap::new(), vec![]);
+    let is_tag = |(start, line): &(usize, &str)| {
+        line.starts_with('<') && line.trim_end().ends_with('>') && !outline.is_code(*start)
+    };
+    for (start, line) in text::lines(source).filter(is_tag) {
+        match Vec::from_iter(tags(line))[..] {
+            [(name, 1)] => _ = open.insert(name, start),
+            [(name, _)] => wrappers.extend(open.remove(name).map(|opening| opening..start)),
+            _ => {}
+        }
+    }
+    wrappers
 }
 
 /// The name of each HTML tag in `text`, with 1 for an opening tag and -1 for a closing tag.

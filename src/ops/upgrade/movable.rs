@@ -86,6 +86,7 @@ pub struct SectionedSkill<'a> {
     /// The byte ranges of text that works only in SKILL.md, in file order and not overlapping.
     body_only: Vec<Range<usize>>,
     generated: Vec<Range<usize>>,
+    wrappers: Vec<Range<usize>>,
     /// The names of HTML tags that are closed somewhere in the file, unlike `<br>` or
     /// `<your name>`.
     closed_tags: BTreeSet<&'a str>,
@@ -110,6 +111,7 @@ impl<'a> SectionedSkill<'a> {
             repeated_labels: BTreeSet::new(),
             body_only: fixed_text::body_only(tree, source, &frontmatter, project),
             generated: fixed_text::generated(source, &outline),
+            wrappers: fixed_text::wrappers(source, &outline),
             closed_tags: tags(source).filter(|(_, step)| *step < 0).map(|(name, _)| name).collect(),
             frontmatter,
             outline,
@@ -172,7 +174,13 @@ impl<'a> SectionedSkill<'a> {
         self.trimmed(start(index)..start(index + 1))
     }
 
-    fn trimmed(&self, whole: Range<usize>) -> Range<usize> {
+    /// Ends a section before a closing tag that it did not open, such as `</rules>`, and before a
+    /// last horizontal rule.
+    fn trimmed(&self, mut whole: Range<usize>) -> Range<usize> {
+        let later = &self.wrappers[self.wrappers.partition_point(|tags| tags.end <= whole.start)..];
+        let mut closing = later.iter().take_while(|tags| tags.end < whole.end);
+        whole.end =
+            closing.find(|tags| tags.start < whole.start).map_or(whole.end, |tags| tags.end);
         let last =
             self.outline.blocks_in(&whole).last().filter(|block| block.kind == BlockKind::Rule);
         let end = last.map_or(whole.end, |rule| rule.span.start);
@@ -318,6 +326,24 @@ impl<'a> SectionedSkill<'a> {
             || is_most(series.sum())
             || is_most(data.sum()) && !self.has_steps(index);
         Topic::of(title).is_some() || is_material && !self.gives_orders(&span)
+    }
+
+    /// Whether the section is a chapter of several topics, at least half of which is code, tables
+    /// and lists. Such a chapter is probably reference material, whatever its heading says.
+    pub fn is_probably_reference(&self, index: usize) -> bool {
+        let span = self.span(index);
+        let lines = |is_counted: fn(&BlockKind) -> bool| -> usize {
+            let blocks =
+                self.outline.blocks_in(&span).iter().filter(|block| is_counted(&block.kind));
+            blocks.map(|block| self.source[block.span.clone()].lines().count()).sum()
+        };
+        let data =
+            lines(|kind| matches!(kind, BlockKind::Code | BlockKind::Table | BlockKind::List));
+        !self.is_subsection(index)
+            && self.inner(index).len() > 1
+            && data >= lines(|kind| *kind == BlockKind::Paragraph)
+            && !self.has_steps(index)
+            && !self.gives_orders(&span)
     }
 
     /// Whether the section is one short entry of a numbered list of subsections, such as the third

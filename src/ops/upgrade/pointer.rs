@@ -30,10 +30,11 @@ pub fn line(
 ) -> Result<String> {
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));
     let is_decoration = |c: char| !c.is_ascii_graphic() && !c.is_alphanumeric() || c == ':';
+    let follows_a_colon = skill.source[..cut.pointer_at].trim_end().ends_with([':', '：']);
     let data = json!({
         "link": links::encode(&path),
         "path": path,
-        "topic": cut.topic,
+        "topic": if cut.topic == Topic::Step && follows_a_colon { Topic::Block } else { cut.topic },
         "title": without_number(skill.title(cut.index)).trim_start_matches(is_decoration).trim_end_matches(':'),
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
@@ -50,11 +51,9 @@ fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
         // A label that the file repeats, such as "Solution", names no subject.
         parts
             .extend(skill.labels(&cut.span).filter(|label| !skill.repeated_labels.contains(label)));
-        if parts.len() == 1 {
-            parts.clear();
-        }
     }
-    if parts.len() > MOST_PARTS {
+    // A single part would pass for the whole of the section.
+    if !(2..=MOST_PARTS).contains(&parts.len()) {
         return vec![];
     }
     let parts = parts.into_iter().map(|part| without_number(part).trim_end_matches([':', '.']));
