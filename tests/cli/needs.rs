@@ -249,21 +249,19 @@ fn show_lists_the_needs() {
         (".claude/skills/tidy/rooms.md", ""),
         (".claude/commands/lint.md", "Lint."),
     ]);
-    sandbox.skill("show tidy").ok().stderr_is(str![[r#"
-        File .claude/skills/tidy/SKILL.md, a project skill
-      Listed - tidy: Use when tidying
-     Invoked by you and by the model
-     Setting context: fork
-     Setting agent: Explore
-     Setting hooks: {PreToolUse: [matcher: Bash, hooks: [type: command, comma...
-       Needs subagent `Explore`, which is built in
-       Needs hook `${CLAUDE_SKILL_DIR}/a.sh`, which fails: its variable or `~` is not expanded
-       Needs path `rooms.md` -> .claude/skills/tidy/rooms.md
-       Needs include `docs/gone.md`, which is missing
-       Needs skill `lint` -> .claude/commands/lint.md
-       Costs about 6 tokens in every session, and 32 for each use
-
-"#]]);
+    // Another line counts tokens, which depend on the length of the skill's path.
+    let shown = sandbox.skill("show tidy").ok().stderr;
+    let needs = shown.lines().filter_map(|line| line.trim_start().strip_prefix("Needs "));
+    assert_eq!(
+        Vec::from_iter(needs),
+        [
+            "subagent `Explore`, which is built in",
+            "hook `${CLAUDE_SKILL_DIR}/a.sh`, which fails: its variable or `~` is not expanded",
+            "path `rooms.md` -> .claude/skills/tidy/rooms.md",
+            "include `docs/gone.md`, which is missing",
+            "skill `lint` -> .claude/commands/lint.md",
+        ]
+    );
     let expected = json!({"kind": "path", "text": "rooms.md", "line": 12, "status": "found", "path": ".claude/skills/tidy/rooms.md"});
     assert_eq!(sandbox.skill("show tidy --format json").json()["needs"][2], expected);
 }

@@ -206,3 +206,19 @@ fn a_blank_for_the_model_is_not_renumbered() {
     let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill)]);
     assert_eq!(findings(&sandbox, "check"), ["warning replaced-dollar"]);
 }
+
+#[test]
+fn what_only_looks_like_a_fault_gets_no_warning() {
+    for body in [
+        "```dockerfile\nCOPY model /home/model-server/store\n```",
+        "Use `/Users/maria/notes` when it exists.",
+        "Open http://localhost:6274/?AUTH_TOKEN=3a1c267fad21f7150b7d624c160b7f09b0b8c4f6",
+        "```json\n!`cat package.json`\n```",
+        "This file is installed as `~/.claude/skills/a/SKILL.md`.",
+    ] {
+        let skill = page("description: Use when testing", body);
+        let sandbox =
+            Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill), ("package.json", "{}")]);
+        assert_eq!(findings(&sandbox, "check"), NONE, "{body}");
+    }
+}

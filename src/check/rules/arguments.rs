@@ -54,7 +54,7 @@ const PATTERN_WORDS: [&str; 4] = ["regex", ".replace(", "perl ", "rewrite "];
 const SCRIPT_MARKS: [&str; 9] =
     ["\n#!", "$#", "$@", "${1", "${2", "\nshift", " shift\n", "case \"$1\"", "local "];
 const BEFORE_A_PRICE: &str =
-    "cost costs price budget pay fee charge spend worth over under is nearest";
+    "cost costs price budget pay fee charge spend worth over under is nearest per";
 const AFTER_A_PRICE: [&str; 8] =
     [" per ", " a month", " a year", " each", " total", " USD", " million", " billion"];
 /// Units that can follow a price after a slash, such as `month` in `$1/month`.
@@ -185,13 +185,13 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
                 _ if has_hint(file) && index(dollar) >= Some(first_unlikely) => true,
                 _ => is_in_usage(dollar) || is_only_read(dollar, *meaning),
             });
-        findings.push(
-            finding
-                .note("Claude Code replaces `$N` even inside code fences and quotes")
-                .help(help)
-                .fix(fix)
-                .advice_if(is_harmless),
-        );
+        let consequence = match arguments.is_empty() {
+            true => {
+                "Claude Code then leaves out the `ARGUMENTS:` line, so the model loses the other arguments"
+            }
+            false => "Claude Code replaces `$N` even inside code fences and quotes",
+        };
+        findings.push(finding.note(consequence).help(help).fix(fix).advice_if(is_harmless));
     }
 }
 
@@ -352,7 +352,9 @@ fn other_meaning(file: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
         {
             Meaning::Other("this code's own")
         }
-        _ if before.contains("placeholder") && file.code().around(file.text, at).is_some() => {
+        _ if ["プレースホルダ", "占位符"].iter().any(|word| before.contains(word))
+            || before.contains("placeholder") && file.code().around(file.text, at).is_some() =>
+        {
             Meaning::ProbablyOther("the placeholder")
         }
         _ if is_blank => Meaning::ProbablyOther("the blank"),

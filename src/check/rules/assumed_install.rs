@@ -68,6 +68,8 @@ fn assumption(path: CheckedNeed) -> Option<&'static str> {
             .map(|(_, inside)| inside);
         file.folder()
             .zip(inside)
+            // The model has no need to open the SKILL.md that it is reading.
+            .filter(|(_, inside)| *inside != "SKILL.md")
             .is_some_and(|(folder, inside)| file.tree.is_file(&folder.join(inside)))
     };
     // Whether the path leads into the plugin. This is false for a plugin at the root of its

@@ -16,7 +16,8 @@ define_rules! {
     /// The finding is a warning if the path is in the SKILL.md or command file, or in a script that
     /// the SKILL.md mentions. The finding is only advice if the path is in an example, in a comment
     /// or in any other file of the skill. In those places, a home path is usually just sample
-    /// output.
+    /// output. The same goes for a path in a Dockerfile or a systemd unit, and for a path that the
+    /// text calls optional.
     HomePath = "home-path", Warning, Safety, is_universal;
 }
 
@@ -25,6 +26,11 @@ const HOMES: [&str; 3] = ["/Users/", "/home/", ":\\Users\\"];
 /// reported.
 const ANYONE: &str = "user users username you  me name example foo john jane alice bob dev developer \
                       runner node app ubuntu vscode linuxbrew shared public claude test someone jdoe johndoe agent admin xxx sandbox jovyan";
+
+/// Languages of code blocks that show output, or that set up a container or a server.
+const NOT_RUN_HERE: [&str; 6] = ["", "text", "dockerfile", "docker", "ini", "systemd"];
+/// Words which show that the text allows for a machine without the path.
+const HEDGES: [&str; 4] = ["it exists", "if present", "if available", "equivalent"];
 
 static HOME_STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(HOMES));
 
@@ -38,7 +44,7 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
                 || checked_file
                     .code()
                     .fence_at(at)
-                    .is_some_and(|fence| ["", "text"].contains(&fence.language))
+                    .is_some_and(|fence| NOT_RUN_HERE.contains(&fence.language))
         },
         findings,
     );
@@ -76,7 +82,10 @@ fn check_text(
         let before = source[text::line_near(source, span.start).start..span.start].trim_start();
         let is_comment_or_test =
             before.starts_with('#') || before.contains("test -") || before.contains("[ -");
-        let is_fallback = before.contains("||") || before.ends_with(":-");
+        let line = &source[text::line_near(source, span.start)];
+        let is_fallback = before.contains("||")
+            || before.ends_with(":-")
+            || HEDGES.iter().any(|hedge| line.contains(hedge));
         let is_harmless = is_sample(span.start) || is_comment_or_test || is_fallback;
         let finding =
             at(Rule::HomePath, span, "this path exists only on its author's machine".into());

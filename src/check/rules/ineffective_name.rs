@@ -13,7 +13,8 @@ define_rules! {
     /// belongs to a built-in or to another skill or command.
     ///
     /// If the file never mentions the name as a slash command (`/ship` for `name: ship`), then
-    /// `name:` is probably meant as a title, and the finding is only advice.
+    /// `name:` is probably meant as a title, and the finding is only advice. A skill whose `name:`
+    /// belongs to a built-in still gets a warning, unless it is in a plugin.
     IneffectiveName = "ineffective-name", Warning, Names;
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::prelude::*;
 use crate::syntax::body::{self, Injection, Placeholder, PlaceholderKind};
+use crate::syntax::code::Fence;
 use crate::syntax::shell;
 use crate::syntax::words::{self, Quoting};
 use crate::view::needs::{InjectionVerdict, Obstacle};
@@ -54,7 +55,13 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         let fence = file.code().fence_at(at).filter(|fence| fence.language != "!");
         let before = &file.text[text::floor_boundary(file.text, at.saturating_sub(2000))..at];
         let is_commented = before.rfind("<!--").is_some_and(|open| !before[open..].contains("-->"));
-        if is_commented || fence.is_some() && file.is_example(at) {
+        // A JSON block with nothing but the injection is there to frame the command's output.
+        let frames_output = |fence: &&Fence| {
+            fence.language == "json" && file.text[fence.span.clone()].lines().count() == 3
+        };
+        let is_quoted =
+            fence.filter(|fence| !frames_output(fence)).is_some() && file.is_example(at);
+        if is_commented || is_quoted {
             let place = if is_commented { "a comment" } else { "an example" };
             let finding = file.at(
                 Rule::ExampleInjection,
