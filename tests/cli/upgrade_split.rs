@@ -67,7 +67,7 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
      Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
      Updated .claude/skills/demo/references/old.md (2 links)
      Updated .claude/skills/demo/SKILL.md (129 -> 24 lines)
-   Estimated 228 -> 194 tokens read on every use, 201 read only if needed
+   Estimated 228 -> 199 tokens read on every use, 201 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -91,7 +91,7 @@ See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](re
 Back to [the top](#demo), on to [usage](references/api-reference.md#usage), [errors](references/troubleshooting-2.md#错误) and [the page](SKILL.md).
 ![logo](./assets/logo.svg) [old](references/old.md#x) [rules](../../../RULES.md) [dead](url) [home][]
 
-Read [references/api-reference.md](references/api-reference.md) when the task involves any of these: Usage; Limits.
+Read [references/api-reference.md](references/api-reference.md) when the task involves "API reference" or any of these: Usage; Limits.
 
 [spec]: assets/logo.svg "Spec"
 
@@ -214,13 +214,13 @@ fn only_long_reference_material_moves_unasked() {
     let sandbox = Sandbox::with(&[(PAGE, &long(text))]);
     sandbox.skill("upgrade --split --level 2").ok().stderr_is(str![[r#"
        Moved "Queries" (54 lines) -> .claude/skills/demo/references/queries.md
-       Moved "Example" (51 lines) -> .claude/skills/demo/references/example-section.md
+       Moved "Example" (51 lines) -> .claude/skills/demo/references/tools-example.md
         Kept "Rules" (53 lines): the section states rules
         Kept "Background" (51 lines): every use of the skill may need the section
         Kept "Setup" (54 lines): every use of the skill may need the section
         Kept "Tools" (53 lines): `$0` only works in SKILL.md
      Updated .claude/skills/demo/SKILL.md (320 -> 223 lines)
-   Estimated 348 -> 285 tokens read on every use, 118 read only if needed
+   Estimated 348 -> 284 tokens read on every use, 118 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -235,7 +235,7 @@ note: this file has no `description`
        Moved "Background" (51 lines) -> .claude/skills/demo/references/background.md
        Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
      Updated .claude/skills/demo/SKILL.md (223 -> 179 lines)
-   Estimated 285 -> 283 tokens read on every use, 59 read only if needed
+   Estimated 284 -> 282 tokens read on every use, 59 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -540,4 +540,21 @@ fn a_section_ends_at_the_closing_tag_around_it() {
         sandbox.read(".claude/skills/demo/references/reference.md"),
         long("## Reference\n\nROWS")
     );
+}
+
+#[test]
+fn a_definition_that_other_sections_use_stays() {
+    let uses = "## Usage\n\nPass `fake_table`, reset `fake_table` and drop `fake_table`.\n";
+    for (name, moved) in [("fake_table", 0), ("fake_queue", 1)] {
+        let text = format!("# Demo\n\n## API\n\n```python\ndef {name}():\nROWS```\n\n{uses}");
+        assert_eq!(moved_by("upgrade --split", &text, &[]).len(), moved);
+    }
+}
+
+#[test]
+fn a_generic_subsection_is_named_after_its_parent() {
+    let text = long("# Demo\n\n## Logging\n\n### Advanced Patterns\n\nROWS");
+    let sandbox = Sandbox::with(&[(PAGE, &text)]);
+    sandbox.skill("upgrade --split").ok().says("references/logging-advanced-patterns.md");
+    assert!(sandbox.read(PAGE).contains("involves \"Logging: Advanced Patterns\""));
 }

@@ -28,7 +28,7 @@ const CONTROL_FLOW: &str = "approve|approves|approved|approval|wait for|ask the 
                             confirmation|skip|go back|return to|refuse|abort|plan mode|跳过|跳過|等待|用户确认|用戶確認";
 
 /// Words that start a sentence which says when a section applies.
-const CONDITIONS: &str = "if|when|before|after|si|wenn|se|如果|当|當|若";
+const CONDITIONS: &str = "if|when|for|before|after|si|wenn|se|如果|当|當|若";
 
 #[derive(Clone)]
 pub struct Cut {
@@ -177,8 +177,10 @@ impl Cut {
                 .next()
                 .is_some_and(|line| line.contains(char::is_numeric))
         };
-        let tears_a_series =
-            self.stays.iter().any(|stay| stay.in_file == InFile::Omitted && is_numbered(stay));
+        // One example that stayed behind would look like an oversight, as a numbered part would.
+        let tears_a_series = self.stays.iter().any(|stay| {
+            stay.in_file == InFile::Omitted && (is_numbered(stay) || self.topic == Topic::Examples)
+        });
         // A leftover part of a step would be mistaken for the whole step. A leftover subheading or
         // code block would mislead in the same way.
         let has_heading_or_code = |stay: &Stay| {

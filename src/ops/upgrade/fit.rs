@@ -49,7 +49,8 @@ enum Priority {
     Optional,
     Chapter,
     Subsection,
-    /// A section that may not be reference material, or that has too few words to be worth a file.
+    /// A section that may not be reference material, that others build on, or that has too few words
+    /// to be worth a file.
     Doubtful,
     StepBlock,
     StepDetail,
@@ -197,6 +198,7 @@ impl Priority {
             _ if headings::is_optional(skill.title(cut.index)) => Self::Optional,
             Topic::Workflow => Self::Chapter,
             _ if cut.span.len() < THIN_BYTES => Self::Doubtful,
+            _ if headings::announces_setup(skill.title(cut.index)) => Self::Doubtful,
             _ if is_chapter
                 && !skill.is_reference(cut.index)
                 && skill.is_probably_reference(cut.index) =>

@@ -109,6 +109,18 @@ pub fn is_for_every_use(heading: &str) -> bool {
     mentions(heading, EVERY_USE) || heading.trim_end_matches('`').ends_with('/')
 }
 
+/// Whether the heading has only words that could stand over any text, as "Standard Pattern" has.
+pub fn is_generic(heading: &str) -> bool {
+    const GENERIC: &str = "standard|basic|advanced|common|complete|full|simple|pattern|patterns|example|examples|\
+                           usage|implementation|template|options";
+    heading.split_whitespace().all(|word| mentions(word, GENERIC))
+}
+
+/// Whether the heading announces groundwork that the later sections build on.
+pub fn announces_setup(heading: &str) -> bool {
+    mentions(heading, "setup|set up|getting started|fundamentals|basics")
+}
+
 pub fn is_numbered_step(heading: &str) -> bool {
     section::is_step(heading) || heading.starts_with(char::is_numeric)
 }

@@ -22,7 +22,7 @@ const LONG: usize = 50;
 const LONG_IN_SERIES: usize = 20;
 /// A bulleted list with at least this many lines counts as reference data.
 const LONG_LIST: usize = 20;
-/// The most functions of one section to search for, which keeps a huge section fast to split.
+/// The most definitions of one section to search for, which keeps a huge section fast to split.
 const MOST_HELPERS: usize = 5;
 const ORDERS: [&str; 2] = ["Run this", "- [ ]"];
 
@@ -381,21 +381,31 @@ impl<'a> SectionedSkill<'a> {
         lines.clone().any(is_pointer_line) || lines.filter(is_mention).count() >= least
     }
 
-    /// Whether the code in `span` defines a function that the rest of SKILL.md often calls. Every
-    /// use of the skill then needs the definition.
+    /// Whether the code in `span` defines a function or class that the rest of SKILL.md often uses.
+    /// Every use of the skill then needs the definition.
     pub fn defines_a_helper(&self, span: &Range<usize>) -> bool {
-        const CALLS: usize = 3;
-        let names = self.source[span.clone()].lines().filter_map(|line| {
-            let signature = line.strip_prefix("def ").or_else(|| line.strip_prefix("function "))?;
-            Some(&signature[..=signature.find('(')?])
-        });
+        const USES: usize = 3;
+        let mut definitions =
+            self.source[span.clone()].lines().filter_map(definition).take(MOST_HELPERS);
         let outside = [&self.source[..span.start], &self.source[span.end..]];
-        names.take(MOST_HELPERS).any(|name| {
-            let count = |text: &str| outside.iter().flat_map(|part| part.matches(text)).count();
-            let is_defined_again =
-                count(&format!("def {name}")) + count(&format!("function {name}")) > 0;
-            count(name) >= CALLS && !is_defined_again
+        let count = |text: &str| outside.iter().flat_map(|part| part.matches(text)).count();
+        definitions.any(|(keyword, name)| {
+            // A plain word such as `main` also occurs in prose, so only its calls count.
+            let is_plain = name.chars().skip(1).all(char::is_lowercase);
+            let usage = if is_plain { format!("{name}(") } else { name.to_owned() };
+            count(&usage) >= USES && count(&format!("{keyword}{name}")) == 0
         })
+    }
+
+    /// What the section is about: its title, after its parent's if the title says nothing alone.
+    pub fn subject(&self, index: usize) -> String {
+        let title = headings::without_number(self.title(index));
+        match self.parents[index]
+            .filter(|_| self.is_subsection(index) && headings::is_generic(title))
+        {
+            Some(parent) => format!("{}: {title}", headings::without_number(self.title(parent))),
+            None => title.to_owned(),
+        }
     }
 
     /// The bold labels that start paragraphs in `span`, such as "For Windows" in
@@ -451,6 +461,15 @@ impl<'a> SectionedSkill<'a> {
         tags(part).for_each(|(name, step)| *balance.entry(name).or_default() += step);
         alone.any(|(name, _)| balance[name] != 0 && self.closed_tags.contains(name))
     }
+}
+
+/// The keyword and the name, if `line` starts the definition of a function or a class.
+fn definition(line: &str) -> Option<(&str, &str)> {
+    let (keyword, rest) = ["def ", "function ", "class "]
+        .into_iter()
+        .find_map(|keyword| Some((keyword, line.strip_prefix(keyword)?)))?;
+    let name = &rest[..text::run_end(rest, 0, |c| c.is_alphanumeric() || c == '_')];
+    (!name.is_empty()).then_some((keyword, name))
 }
 
 fn is_pointer_line(line: &str) -> bool {

@@ -35,7 +35,7 @@ pub fn line(
         "link": links::encode(&path),
         "path": path,
         "topic": if cut.topic == Topic::Step && follows_a_colon { Topic::Block } else { cut.topic },
-        "title": without_number(skill.title(cut.index)).trim_start_matches(is_decoration).trim_end_matches(':'),
+        "title": skill.subject(cut.index).trim_start_matches(is_decoration).trim_end_matches(':'),
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
         "parts": parts(skill, cut).join("; "),

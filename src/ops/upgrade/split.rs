@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::cut::{self, Cut};
-use super::headings::{Topic, without_number};
+use super::headings::Topic;
 use super::movable::{Kept, Pin, SectionedSkill};
 use super::{UpgradeOptions, fit, pointer, sample};
 use crate::agents::claude;
@@ -93,7 +93,11 @@ pub fn plan(
             && !files.contains(&paths::join(folder, EXAMPLE));
         let file = paths::join(
             folder,
-            if is_example { EXAMPLE.into() } else { free_path(&heading.title, &mut taken) },
+            if is_example {
+                EXAMPLE.into()
+            } else {
+                free_path(&skill.subject(cut.index), &mut taken)
+            },
         );
         let (title, lines) = (heading.title.clone(), cut.lines(&skill));
         moved.push(MovedSection {
@@ -138,8 +142,10 @@ pub fn sectioned<'a>(
     let references = plan.tree().children(&paths::parent(path).join("references"));
     let stems = references.iter().filter_map(|file| file.file_stem()?.to_str());
     let stems = BTreeSet::from_iter(stems.map(|stem| text::folded(stem).replace('_', "-")));
-    skill.with_own_file =
-        skill.indices().filter(|index| stems.contains(&file_stem(skill.title(*index)))).collect();
+    skill.with_own_file = skill
+        .indices()
+        .filter(|index| stems.contains(&file_stem(&skill.subject(*index))))
+        .collect();
     for typed in &options.keep {
         let mut found = with_title(&skill, typed);
         if found.is_empty() {
@@ -317,7 +323,7 @@ fn linking_files(plan: &Plan, path: &Path, files: &[PathBuf]) -> Vec<(PathBuf, T
 
 /// Makes a file name, without its extension, from the section heading `title`.
 fn file_stem(title: &str) -> String {
-    let lower = without_number(title).to_lowercase().replace(['\'', '’'], "");
+    let lower = title.to_lowercase().replace(['\'', '’'], "");
     // Keep the name short: drop any remark in brackets, and cut a long heading at a word such as
     // "and".
     let short =
