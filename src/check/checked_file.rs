@@ -15,7 +15,7 @@ use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::repair::Damage;
 use crate::syntax::{body, repair, tools};
-use crate::view::needs::{NameResolver, Needs, Resolution, Site};
+use crate::view::needs::{Base, NameResolver, Needs, PathNeed, Resolution, Site};
 use crate::view::{Kind, Scope, View, Workspace};
 
 /// The inputs that the checked files of one scope share.
@@ -50,8 +50,8 @@ pub struct CheckedFile<'a> {
     files: OnceCell<Vec<SkillFile>>,
     site: OnceCell<Site>,
     needs: OnceCell<Needs>,
-    /// What each path in `needs` resolves to, in the same order as those paths.
-    resolutions: OnceCell<Vec<Resolution>>,
+    /// The index of each path in `needs` that may mean a file, and what the path resolves to.
+    resolutions: OnceCell<Vec<(usize, Resolution)>>,
 }
 
 pub struct SkillFile {
@@ -137,13 +137,28 @@ impl<'a> CheckedFile<'a> {
     pub fn paths(&self) -> impl Iterator<Item = CheckedNeed<'_, 'a>> {
         let needs = &self.needs().paths[..self.needs().paths.len().min(MAX_PATHS)];
         let resolutions = self.resolutions.get_or_init(|| {
-            needs.iter().map(|need| self.site().resolve(self.tree, need)).collect()
+            let paths = needs.iter().enumerate().filter(|(_, need)| self.may_be_a_file(need));
+            paths.map(|(index, need)| (index, self.site().resolve(self.tree, need))).collect()
         });
-        needs.iter().zip(resolutions).map(|(need, resolution)| CheckedNeed {
+        resolutions.iter().map(|(index, resolution)| CheckedNeed {
             checked_file: self,
-            need,
+            need: &needs[*index],
             resolution,
         })
+    }
+
+    /// Whether `need` may mean a file. Most words that look like paths, such as `user.name` and
+    /// `and/or`, do not. A mention counts only if its first name exists in some letter case, or if
+    /// it is in a folder where a skill's files are expected.
+    fn may_be_a_file(&self, need: &PathNeed) -> bool {
+        let first_name = need.path.split('/').next().unwrap_or_default();
+        let has_first_name = |base: &Base| {
+            let folder = self.site().folder(*base);
+            folder.and_then(|folder| self.context.workspace.real_case(folder, first_name)).is_some()
+        };
+        !need.is_mention()
+            || ["reference", "references", "scripts", "commands", ".claude"].contains(&first_name)
+            || self.site().bases(need).is_none_or(|bases| bases.iter().any(has_first_name))
     }
 
     pub fn code(&self) -> &Code<'a> {

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use super::manifest::Marketplace;
 use super::{Scope, ScopeKind, Workspace};
-use crate::base::paths;
+use crate::base::{parallel, paths};
 use crate::files::{FileKind, Tree, Walk};
 
 #[derive(Debug, Default)]
@@ -139,7 +139,8 @@ impl Inventory {
                 })
                 .cloned(),
         );
-        let plugins = bases.iter().flat_map(|base| Scope::plugins_by_name(workspace.tree, base));
+        let plugins =
+            parallel::flat_map(&bases, |base| Scope::plugins_by_name(workspace.tree, base));
         let mut scopes: Vec<Scope> = projects.map(Scope::project).chain(plugins).collect();
         scopes.sort_by(|a, b| (&a.base, a.kind).cmp(&(&b.base, b.kind)));
         scopes.dedup();

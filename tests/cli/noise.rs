@@ -222,3 +222,16 @@ fn what_only_looks_like_a_fault_gets_no_warning() {
         assert_eq!(findings(&sandbox, "check"), NONE, "{body}");
     }
 }
+
+#[test]
+fn a_hint_gives_the_path_of_a_skill_outside_every_scope() {
+    let sandbox = Sandbox::with(&[("a/SKILL.md", GOOD)]);
+    sandbox.skill("check --advice").says("upgrade a/SKILL.md --sections`");
+    sandbox.skill("upgrade a/SKILL.md --sections").ok();
+    assert_eq!(
+        findings(&sandbox, "check --advice")
+            .iter()
+            .find(|found| found.ends_with("missing-section")),
+        None
+    );
+}

@@ -259,11 +259,13 @@ fn migrated_path(path: CheckedNeed) -> Option<String> {
         .map(|_| anchor + &skill)
 }
 
+/// Whether `source` may link to a file. Most reference files do not, and need no closer look.
+fn has_local_link(source: &str) -> bool {
+    links::links(source).iter().any(|link| !link.path.is_empty() && !link.path.contains("://"))
+}
+
 fn check_references(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
-    for (file, source) in checked_file
-        .references()
-        .filter(|(_, source)| source.contains("](") || source.contains("]:"))
-    {
+    for (file, source) in checked_file.references().filter(|(_, source)| has_local_link(source)) {
         let (site, code) =
             (checked_file.site().of_file(file), LazyCell::new(|| Code::find(source, 0)));
         let links = Needs::find(source, FileRole::Reference).paths.into_iter();

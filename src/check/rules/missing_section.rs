@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::base::program;
 use crate::skill::section;
 use crate::syntax::outline::Outline;
 
@@ -23,10 +24,16 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
             "the body has no section for {}",
             quoted_list(missing.iter().map(|section| section.title()))
         );
-        let command = file
-            .context
-            .workspace
-            .command(file.target.scope, &["upgrade", file.target.name, "--sections"]);
+        let (workspace, target) = (file.context.workspace, file.target);
+        // A skill outside every scope cannot be found by its name.
+        let command = match target.is_loose {
+            true => format!(
+                "{} upgrade {} --sections",
+                program::name(),
+                workspace.shell_word(target.path)
+            ),
+            false => workspace.command(target.scope, &["upgrade", target.name, "--sections"]),
+        };
         findings.push(
             file.finding(Rule::MissingSection, message)
                 .help(format!("`{command}` adds the missing sections")),

@@ -174,8 +174,13 @@ impl PathNeed {
     /// Whether the path is only a mention of a file name, such as `README.md` in prose, which could
     /// mean any file with that name.
     pub fn is_vague(&self) -> bool {
+        self.is_mention() && !self.path.contains('/')
+    }
+
+    /// Whether the path is relative, and nothing runs, includes or links to it.
+    pub fn is_mention(&self) -> bool {
         let is_acted_on = self.place.is_automatic() || self.place == Place::Link || self.is_run();
-        self.anchor == Anchor::None && !self.path.contains('/') && !is_acted_on
+        self.anchor == Anchor::None && !is_acted_on
     }
 
     /// The text that the offsets in `self.host` refer to. `source` is the text of the whole file.
