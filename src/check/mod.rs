@@ -474,9 +474,11 @@ fn redact_and_silence(
     findings
 }
 
+/// The checks that can make a finding which `options` would show.
 fn checks(options: &CheckOptions) -> impl Iterator<Item = Check> {
-    let files =
-        rules::CHECKS.iter().filter(|(rules, _)| rules.iter().any(|rule| rule.applies(options)));
+    let is_shown =
+        |rule: &Rule| rule.applies(options) && (options.advice || rule.severity() > Severity::Note);
+    let files = rules::CHECKS.iter().filter(move |(rules, _)| rules.iter().any(is_shown));
     files.flat_map(|(_, checks)| checks.iter().copied())
 }
 

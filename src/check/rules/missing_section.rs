@@ -15,7 +15,7 @@ define_rules! {
 }
 
 fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
-    if !file.options.advice || !file.is_skill() {
+    if !file.is_skill() {
         return;
     }
     let missing = section::missing(&Outline::parse(file.text, file.frontmatter.body_start));
