@@ -215,7 +215,11 @@ fn source_of<'a>(path: &str, old: &'a States, new: &States) -> Option<(&'a Strin
     old.get_key_value(path)
         // A personal copy counts as ignored only because no repository contains it.
         .or_else(|| {
-            old.iter().find(|(from, _)| !new.contains_key(*from) && !from.starts_with("~/.agents/"))
+            let left = old
+                .iter()
+                .filter(|(from, _)| !new.contains_key(*from) && !from.starts_with("~/.agents/"));
+            // If a skill and its copy both moved, each came from its own kind.
+            left.min_by_key(|(from, _)| from.contains(".agents/") != path.contains(".agents/"))
         })
         .or_else(original)
 }
