@@ -73,6 +73,10 @@ pub struct CheckOptions {
     /// The agents to check for. An empty list means Claude Code only.
     pub agents: Vec<Agent>,
     pub advice: bool,
+    /// Whether to keep an error or a warning that was lowered to advice, even without `advice`.
+    /// `--since` needs those from the earlier revision: a command's advice can become a warning when
+    /// the command is migrated, and is not new then.
+    pub keeps_lowered: bool,
     pub allow: Vec<Rule>,
     pub fixing: Fixing,
     /// A git revision. Findings that already existed at that revision are left out.

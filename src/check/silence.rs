@@ -48,7 +48,7 @@ impl Silenced {
             }
             rule.applies(options)
                 && !is_silenced
-                && (options.advice || diagnostic.severity > Severity::Note)
+                && (options.advice || options.keeps_lowered || diagnostic.severity > Severity::Note)
         });
         findings
     }

@@ -42,7 +42,8 @@ pub fn retain_new(
     let earlier = workspace.in_tree(workspace.tree.with(changes));
     // Check the whole earlier revision, not only the given paths. A skill may have had another name
     // or location then.
-    let options = CheckOptions { paths: vec![], since: None, advice: true, ..options.clone() };
+    let options =
+        CheckOptions { paths: vec![], since: None, keeps_lowered: true, ..options.clone() };
     let old = super::unfolded(&earlier, scope, &options).unwrap_or_default();
     let origins = origins([earlier.tree, workspace.tree], [&old, findings]);
 
