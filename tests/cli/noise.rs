@@ -212,7 +212,6 @@ fn what_only_looks_like_a_fault_gets_no_warning() {
     for body in [
         "```dockerfile\nCOPY model /home/model-server/store\n```",
         "Use `/Users/maria/notes` when it exists.",
-        "Open http://localhost:6274/?AUTH_TOKEN=3a1c267fad21f7150b7d624c160b7f09b0b8c4f6",
         "```json\n!`cat package.json`\n```",
         "This file is installed as `~/.claude/skills/a/SKILL.md`.",
     ] {
@@ -234,4 +233,14 @@ fn a_hint_gives_the_path_of_a_skill_outside_every_scope() {
             .find(|found| found.ends_with("missing-section")),
         None
     );
+}
+
+#[test]
+fn a_token_in_any_url_is_a_secret() {
+    for url in ["http://localhost:6274/", "https://docs.acme.io/embed/7"] {
+        let body = format!("Open {url}?AUTH_TOKEN=3a1c267fad21f7150b7d624c160b7f09b0b8c4f6");
+        let skill = page("description: Use when testing", &body);
+        let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill)]);
+        assert_eq!(findings(&sandbox, "check"), ["warning secret"], "{url}");
+    }
 }

@@ -122,8 +122,7 @@ fn certainty(label: Label, before: &str, value: &str, after: &str) -> Option<Cer
 
 /// Whether the label at the end of `before` describes a harmless identifier, such as `cache_key` or
 /// `page_token`. A label that is exactly `token` or `sig` counts as harmless too, because its value
-/// is usually a pagination cursor or part of a public URL. So does any label in the URL of an
-/// embedded page or of a local server.
+/// is usually a pagination cursor or part of a public URL.
 fn is_labelled_as_identifier(before: &str) -> bool {
     const IDENTIFIERS: &str = "cache public publickey publishable experiment site anon idempotency primary partition sort object \
                                page next cursor continuation sync file doc node folder parent issue websocket";
@@ -133,12 +132,8 @@ fn is_labelled_as_identifier(before: &str) -> bool {
     let name = &lead
         [text::run_start(lead, lead.len(), |c| c.is_ascii_alphanumeric() || "_-".contains(c))..];
     let lower = name.to_ascii_lowercase();
-    let word = &lead[text::run_start(lead, lead.len(), |c| !c.is_whitespace())..];
-    let is_in_harmless_url = word.contains('?')
-        && ["/embed/", "/embeds/", "://localhost"].iter().any(|part| word.contains(part));
     let owner = lower.strip_suffix("key").or(lower.strip_suffix("token")).unwrap_or_default();
     ["token", "sig", "signature"].contains(&name) && !lead.ends_with(": token")
-        || is_in_harmless_url
         || ENDINGS.iter().any(|ending| lower.ends_with(ending))
         || IDENTIFIERS.split(' ').any(|word| owner.trim_end_matches(['_', '-']).ends_with(word))
 }
