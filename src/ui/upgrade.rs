@@ -165,7 +165,7 @@ pub fn outcome(target: &Entry, options: &UpgradeOptions, report: &UpgradeReport)
         format!("/{name} upgraded")
     } else if options.level.is_some() {
         format!("/{name} is already at level {level}")
-    } else if options.split || options.max_lines.is_some() {
+    } else if options.chooses_sections() {
         format!("/{name} has nothing to split")
     } else {
         format!("/{name} already has the requested upgrade")

@@ -264,7 +264,7 @@ fn options_for_one(
         {
             options.lang = wizard::script_language()?;
         }
-        if options.split || options.max_lines.is_some() {
+        if options.chooses_sections() {
             options.ticked = questions::sections(workspace, target, &options)?;
         }
     }

@@ -133,10 +133,9 @@ impl Cut {
 
     /// Whether the moved prose tells the model to wait, branch or loop.
     pub fn hides_control_flow(&self, skill: &SectionedSkill) -> bool {
-        let blocks = skill.outline.blocks_in(&(self.pointer_at..self.span.end)).iter();
-        let mut prose =
-            blocks.filter(|block| !matches!(block.kind, BlockKind::Code | BlockKind::Table));
-        prose.any(|block| headings::mentions(&skill.source[block.span.clone()], CONTROL_FLOW))
+        skill
+            .prose(&(self.pointer_at..self.span.end))
+            .any(|text| headings::mentions(text, CONTROL_FLOW))
     }
 
     /// The number of lines by which this cut shortens SKILL.md. Allows for the blank line that is

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::cut::{self, Cut};
 use super::headings::{self, Topic};
-use super::movable::{Pin, SectionedSkill};
+use super::movable::SectionedSkill;
+use super::pin::Pin;
 use crate::skill::directives::{self, Directives};
 use crate::skill::section::{self, Section};
 

@@ -9,6 +9,7 @@ mod headings;
 mod import;
 mod movable;
 mod offer;
+mod pin;
 mod pointer;
 mod run_example;
 mod sample;
@@ -18,8 +19,9 @@ mod split;
 use std::path::{Path, PathBuf};
 
 pub use fit::Floor;
-pub use movable::{Kept, Pin};
+pub use movable::Kept;
 pub use offer::{Offer, candidates, offers};
+pub use pin::Pin;
 pub use run_example::{RunExample, shareable};
 pub use settings::TriggerSettings;
 pub use split::{MovedSection, Split};
@@ -123,7 +125,12 @@ impl UpgradeOptions {
     }
 
     pub fn splits(&self) -> bool {
-        self.split || self.max_lines.is_some() || !self.headings.is_empty()
+        self.chooses_sections() || !self.headings.is_empty()
+    }
+
+    /// Whether the upgrade picks sections to move, beyond those that the user named.
+    pub fn chooses_sections(&self) -> bool {
+        self.split || self.max_lines.is_some()
     }
 
     /// Whether the user passed any example, past run or reference to put in `references/`.

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use super::cut::{self, Cut};
 use super::headings::Topic;
-use super::movable::{Kept, Pin, SectionedSkill};
+use super::movable::{Kept, SectionedSkill};
+use super::pin::Pin;
 use super::{UpgradeOptions, fit, pointer, sample};
 use crate::agents::claude;
 use crate::base::diagnostic::{Diagnostic, quoted_list};
@@ -174,7 +175,7 @@ fn choose(
     others: &BTreeMap<PathBuf, TextFile>,
 ) -> Result<(Vec<Cut>, Vec<Kept>)> {
     let (long, mut kept) =
-        if options.split || room.is_some() { skill.long_references() } else { Default::default() };
+        if options.chooses_sections() { skill.long_references() } else { Default::default() };
     let mut cuts = Vec::from_iter(long.into_iter().map(|index| Cut::of_section(skill, index)));
     for cut in cuts.extract_if(.., |cut| !cut.is_clean(skill)) {
         kept.push(Kept {
