@@ -7,9 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::cut::{self, Cut};
 use super::headings::{self, Topic};
 use super::movable::SectionedSkill;
-use super::pin::Pin;
-use crate::skill::directives::{self, Directives};
-use crate::skill::section::{self, Section};
+use super::role::{Role, roles};
 
 /// A section must shorten SKILL.md by at least this many lines to be worth an extra file read.
 const LEAST_SAVING: usize = 15;
@@ -28,20 +26,6 @@ const MOST_FILES: usize = 12;
 /// How many more files [`Strategy::Gentle`] may make than [`Strategy::FewestFiles`].
 const EXTRA_FILES: usize = 3;
 
-/// The most sections to suggest for `--section` when SKILL.md does not fit.
-const SUGGESTIONS: usize = 3;
-
-/// How often the model needs the text under a heading, which decides whether the text may move.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    EveryUse,
-    /// The section that lists the steps.
-    Process,
-    Topic(Topic),
-    /// Neither the heading's words nor its position say when the text is needed.
-    Unknown,
-}
-
 /// The order in which sections move out. Examples, troubleshooting and optional sections move
 /// first, because most uses need none of them. A chapter moves before a subsection, because moving
 /// a part of a chapter leaves the rest incomplete.
@@ -55,17 +39,6 @@ enum Priority {
     Doubtful,
     StepBlock,
     StepDetail,
-}
-
-/// The number of lines that no split can move out of SKILL.md, for each reason.
-pub struct Floor {
-    pub frontmatter: usize,
-    pub rules: usize,
-    pub every_use: usize,
-    pub body_only: usize,
-    pub generated_or_kept: usize,
-    /// The titles and line counts of the longest sections that `--section` could still move.
-    pub longest: Vec<(String, usize)>,
 }
 
 /// How to choose between sections of the same [`Priority`].
@@ -257,111 +230,4 @@ fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<C
         .then(|| Cut::new(skill, index, skill.span(index), topic));
     let own = || (!is_workflow).then(|| Cut::new(skill, index, skill.own_span(index), topic));
     whole.filter(is_worthwhile).or_else(|| own().filter(is_worthwhile))
-}
-
-fn roles(skill: &SectionedSkill) -> Vec<Role> {
-    let mut roles: Vec<Role> = vec![];
-    for index in skill.indices() {
-        let (title, essential) = (skill.title(index), skill.essential[index]);
-        let parent = skill.parents[index].filter(|parent| !skill.is_title(*parent));
-        let (outer, own) = (parent.map_or(Role::Unknown, |parent| roles[parent]), Topic::of(title));
-        let is_step = essential == Some(Section::Process) && headings::is_numbered_step(title);
-        roles.push(match (outer, own) {
-            _ if skill.is_title(index) => Role::EveryUse,
-            _ if skill.is_index(&skill.own_span(index)) && !skill.is_pointer(index) => {
-                Role::EveryUse
-            }
-            (Role::Topic(Topic::Step), Some(topic @ (Topic::Examples | Topic::Trouble))) => {
-                Role::Topic(topic)
-            }
-            (Role::Topic(Topic::Step), _) => outer,
-            (Role::Topic(_), _) if is_step => outer,
-            _ if is_step => Role::Topic(Topic::Step),
-            (Role::Topic(_), _) if essential == Some(Section::Process) => outer,
-            _ if essential == Some(Section::Process) => Role::Process,
-            _ if essential.is_some() => Role::EveryUse,
-            (Role::Process, Some(topic))
-                if topic == Topic::Trouble || !headings::is_numbered_step(title) =>
-            {
-                Role::Topic(topic)
-            }
-            (Role::Process, _) => Role::Topic(Topic::Step),
-            (Role::Topic(topic), _) => Role::Topic(own.unwrap_or(topic)),
-            (_, Some(Topic::Examples)) => Role::Topic(Topic::Examples),
-            _ if headings::is_catalogue(title) => Role::Topic(Topic::Lookup),
-            _ if headings::is_for_every_use(title) => Role::EveryUse,
-            (_, Some(topic)) => Role::Topic(topic),
-            (Role::EveryUse, _) => outer,
-            // Outside the Process section, "4. Testing" is more often a chapter than a step.
-            _ if section::is_step(title) => Role::Topic(Topic::Step),
-            _ if headings::is_numbered_step(title) && skill.gives_orders(&skill.span(index)) => {
-                Role::Topic(Topic::Step)
-            }
-            _ if headings::is_numbered_step(title) => Role::Topic(Topic::Lookup),
-            _ if skill.gives_orders(&skill.own_span(index)) => Role::EveryUse,
-            _ => Role::Unknown,
-        });
-    }
-    // A section that only groups numbered reference entries is reference material itself.
-    for index in skill.indices() {
-        let is_reference =
-            |inner: usize| matches!(roles[inner], Role::Topic(topic) if topic != Topic::Step);
-        let inner = skill.inner(index);
-        if roles[index] == Role::Unknown && inner.len() > 1 && inner.clone().all(is_reference) {
-            roles[index] = Role::Topic(Topic::Lookup);
-        }
-    }
-    roles
-}
-
-impl Floor {
-    pub fn of(skill: &SectionedSkill) -> Self {
-        let (start, roles) = (skill.frontmatter.body_start, roles(skill));
-        let lines = |spans: Vec<_>| {
-            directives::joined(skill.source, spans)
-                .into_iter()
-                .map(|span| skill.source[span].lines().count())
-                .sum::<usize>()
-        };
-        let first_heading =
-            skill.outline.headings.first().map_or(skill.source.len(), |heading| heading.span.start);
-        let (mut rules, mut every_use, mut body_only, mut generated_or_kept) =
-            (vec![], vec![], vec![], vec![]);
-        every_use.push(start..first_heading);
-        for index in skill.indices() {
-            let span = skill.own_span(index);
-            match (skill.own_pin(index), roles[index]) {
-                (Some(Pin::Rules), _) => rules.push(span),
-                (Some(_), _) => generated_or_kept.push(span),
-                (None, Role::EveryUse | Role::Process) => every_use.push(span),
-                (None, _) if skill.body_only_in(&span).is_empty() => {
-                    rules.extend(Directives::All.passages(skill.source, &skill.outline, &span));
-                }
-                (None, _) => body_only.extend(cut::body_only_lines(skill, &span)),
-            }
-        }
-        Self {
-            frontmatter: skill.source[..start].trim_end().lines().count(),
-            rules: lines(rules),
-            every_use: lines(every_use),
-            body_only: lines(body_only),
-            generated_or_kept: lines(generated_or_kept),
-            longest: longest_movable(skill),
-        }
-    }
-}
-
-/// The longest sections that the user could move with `--section`. A subsection is not listed if its
-/// parent can move. A section that states rules for the model is not listed, because it should stay.
-fn longest_movable(skill: &SectionedSkill) -> Vec<(String, usize)> {
-    let can_move = |index: usize| skill.pin(index).is_none() && !skill.is_pointer(index);
-    let outermost = skill
-        .indices()
-        .filter(|index| can_move(*index) && !skill.with_ancestors(*index).skip(1).any(can_move));
-    let mut sections =
-        Vec::from_iter(outermost.map(|index| (skill.title(index).to_owned(), skill.lines(index))));
-    sections.retain(|(_, lines)| *lines > 2 * LEAST_SAVING);
-    sections.sort_by_key(|(_, lines)| Reverse(*lines));
-    sections.truncate(SUGGESTIONS);
-    sections
 }

@@ -5,12 +5,14 @@ mod cut;
 mod edit;
 mod fit;
 mod fixed_text;
+mod floor;
 mod headings;
 mod import;
 mod movable;
 mod offer;
 mod pin;
 mod pointer;
+mod role;
 mod run_example;
 mod sample;
 mod settings;
@@ -18,7 +20,7 @@ mod split;
 
 use std::path::{Path, PathBuf};
 
-pub use fit::Floor;
+pub use floor::Floor;
 pub use movable::Kept;
 pub use offer::{Offer, candidates, offers};
 pub use pin::Pin;
