@@ -162,7 +162,8 @@ impl<'a> CheckedNeed<'a, '_> {
             || ["存在", "创建", "生成"].iter().any(|word| line.contains(word))
     }
 
-    /// Whether any line that mentions the file says that the skill writes it.
+    /// Whether any line that mentions the file says that the skill writes it, or draws it in a tree
+    /// of folders.
     pub fn is_said_to_be_written(self) -> bool {
         const VERBS: [&str; 7] = ["create", "write", "written", "save", "generate", "生成", "保存"];
         let mut lines = self
@@ -171,8 +172,10 @@ impl<'a> CheckedNeed<'a, '_> {
             .take(20)
             .map(|at| self.checked_file.line(at));
         lines.any(|line| {
-            line.split_whitespace()
-                .any(|word| VERBS.iter().any(|verb| word.to_lowercase().starts_with(verb)))
+            line.contains("── ")
+                || line
+                    .split_whitespace()
+                    .any(|word| VERBS.iter().any(|verb| word.to_lowercase().starts_with(verb)))
         })
     }
 

@@ -183,7 +183,7 @@ fn a_note_beside_the_skills_gets_only_advice() {
 
 #[test]
 fn a_scripts_own_parameters_are_not_the_skills_arguments() {
-    let body = "The script has two parameters:\n\n$1  The folder\n$2  The delay";
+    let body = "The script has two parameters:\n\n$1  The folder\n$2  The delay\n\nUse $ARGUMENTS.";
     let skill = page("description: Use when testing", body);
     let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill)]);
     assert_eq!(findings(&sandbox, "check"), ["warning replaced-dollar"]);
@@ -243,4 +243,37 @@ fn a_token_in_any_url_is_a_secret() {
         let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill)]);
         assert_eq!(findings(&sandbox, "check"), ["warning secret"], "{url}");
     }
+}
+
+#[test]
+fn a_finding_is_a_warning_only_if_the_skill_fails_in_normal_use() {
+    for (settings, body, expected) in [
+        ("", "```sh\ngreet() {\n  echo \"$1\"\n}\n```", ""),
+        ("", "```sh\nawk -F',' '{s+=$1}'\n```", "warning replaced-dollar"),
+        ("argument-hint: <sheet>", "Use `$B$1` as the header.", "warning replaced-dollar"),
+        ("argument-hint: <mode>", "```sh\ncase \"$1\" in\n```", "warning one-based-argument"),
+        ("", "Notes are in /Users/kqz/notes.", ""),
+        ("", "```sh\nls /Users/kqz/notes\n```", "warning home-path"),
+        ("", "Read /Users/kqz/shop/docs/deploy.md.", "warning home-path"),
+        ("allowed-tools: Bash(npm publish)", "Confirm first.\n\nRun `npm publish`.", ""),
+        ("", "Write these:\n\n```\n└── guide.md\n```\n\nLink to [it](./guide.md).", ""),
+        ("", "Use `other`, and its `references/limits.md`.", ""),
+    ] {
+        let skill = page(&format!("description: Use when testing\n{settings}"), body);
+        let files = [(".claude/skills/a/SKILL.md", &*skill), ("docs/deploy.md", "Deploy.\n")];
+        assert_eq!(findings(&Sandbox::with(&files), "check").join(", "), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_plugin_may_list_the_same_skill_in_two_folders() {
+    let manifest = r#"{"name": "kit", "skills": ["./skills/", "./more/"]}"#;
+    let sandbox = Sandbox::with(&[
+        (".claude-plugin/plugin.json", manifest),
+        ("skills/a/SKILL.md", GOOD),
+        ("more/a/SKILL.md", GOOD),
+    ]);
+    assert_eq!(findings(&sandbox, "check"), NONE);
+    sandbox.write("more/a/SKILL.md", &GOOD.replace("Body", "Other"));
+    assert_eq!(findings(&sandbox, "check"), ["error duplicate-name"]);
 }

@@ -54,7 +54,7 @@ fn frontmatter() {
         ("user-invocable: false\ndisable-model-invocation: true", "error uninvocable", None),
         ("agent: Explore", "warning agent-without-fork", None),
         ("name: clear", "warning ineffective-name", None),
-        (&format!("when_to_use: {}", "字".repeat(1530)), "warning long-description", None),
+        (&format!("when_to_use: {}", "字".repeat(1730)), "warning long-description", None),
         ("allowed-tools: Bash(npm publish:*)", "warning side-effects", None),
         (
             "hooks:\n  Stop:\n    - hooks:\n      - type: command\n        command: ${CLAUDE_SKILL_DIR}/scripts/a.sh",
@@ -122,7 +122,7 @@ fn body() {
             "error not-executable",
             Some("`${CLAUDE_SKILL_DIR}/scripts/a.sh now`"),
         ),
-        ("See /Users/kqz/notes.", "warning home-path", None),
+        ("```sh\nls /Users/kqz/notes\n```", "warning home-path", None),
         ("a\u{200b}b\u{e0041}", "warning invisible-character", Some("ab")),
     ] {
         assert_rule(&described("", body), expected, fixed.map(|fixed| described("", fixed)));

@@ -31,8 +31,9 @@ define_rules! {
     /// `awk '{print $1}'`, so those are not reported either. No fix is offered if the file has a
     /// `$1`, `$2` or similar that could be either an argument or something else.
     ///
-    /// The finding is only advice in a code comment. If the skill takes no arguments, it is also only
-    /// advice in SQL in a sentence, and in a code block that is not shell code.
+    /// The finding is only advice in a code comment. If the skill takes no arguments, the finding is
+    /// a warning only for a price, for a shell injection (!`command`), and for awk code or a
+    /// back-reference in a shell command.
     ReplacedDollar = "replaced-dollar", Warning, Body, has_one_cause;
 }
 
@@ -51,8 +52,7 @@ const SQL_WORDS: [&str; 5] = ["select ", "where ", "values (", "values(", "inser
 /// because sed writes back-references as `\1`.
 const PATTERN_WORDS: [&str; 4] = ["regex", ".replace(", "perl ", "rewrite "];
 /// Text that marks a code block as a whole shell script, where `$1` is the script's own parameter.
-const SCRIPT_MARKS: [&str; 9] =
-    ["\n#!", "$#", "$@", "${1", "${2", "\nshift", " shift\n", "case \"$1\"", "local "];
+const SCRIPT_MARKS: [&str; 8] = ["\n#!", "$#", "$@", "${1", "${2", "\nshift", " shift\n", "local "];
 const BEFORE_A_PRICE: &str =
     "cost costs price budget pay fee charge spend worth over under is nearest per";
 const AFTER_A_PRICE: [&str; 8] =
@@ -167,12 +167,12 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
         // comment is never run.
         let is_only_read = |dollar: &Placeholder, meaning: Meaning| {
             let at = dollar.span.start;
-            let is_read = match file.code().fence_at(at) {
-                Some(_) if file.line(at).trim_start().starts_with("# ") => true,
-                Some(fence) => !takes_arguments && !SHELLS.contains(&fence.language),
-                None => !takes_arguments && meaning == Meaning::Other("the SQL parameter"),
-            };
-            is_read && !file.is_injected(at)
+            let fence = file.code().fence_at(at);
+            let is_comment = fence.is_some() && file.line(at).trim_start().starts_with("# ");
+            // The model copies such a command as it is, and a changed one still runs, wrongly.
+            let is_copied = matches!(meaning, Meaning::Other("awk's" | "the back-reference"))
+                && fence.is_none_or(|fence| SHELLS.contains(&fence.language));
+            (is_comment || !takes_arguments && !is_copied) && !file.is_injected(at)
         };
         let is_harmless =
             others.iter().filter(is_reported).all(|(dollar, meaning)| match meaning {
@@ -288,7 +288,11 @@ fn other_meaning(file: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
             [text::floor_boundary(file.text, at.saturating_sub(3000)).max(fence.span.start)..at]
     });
     let is_in_awk =
-        above.rsplit_once("awk").is_some_and(|(_, program)| program.matches('\'').count() == 1);
+        above.rsplit_once("awk").is_some_and(|(_, program)| program.matches('\'').count() % 2 == 1);
+    // A spreadsheet cell such as `$B$1`.
+    let is_cell = before.rsplit_once('$').is_some_and(|(_, column)| {
+        (1..=2).contains(&column.len()) && column.bytes().all(|letter| letter.is_ascii_uppercase())
+    });
     let is_in_function = above
         .rsplit_once("() {")
         .is_some_and(|(_, inside)| !inside.contains("\n}") && !inside.contains("; }"));
@@ -302,7 +306,10 @@ fn other_meaning(file: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
     let code = code.map(|span| file.text[span].to_lowercase()).unwrap_or_default();
     let is_in_script = fence.is_some_and(|fence| {
         let below = &file.text[at..text::floor_boundary(file.text, fence.span.end.min(at + 3000))];
-        SCRIPT_MARKS.iter().any(|mark| above.contains(mark) || below.contains(mark))
+        // With an `argument-hint`, `case "$1"` more likely branches on the skill's own argument.
+        let branch = (!has_hint(file)).then_some("case \"$1\"");
+        let mut marks = SCRIPT_MARKS.into_iter().chain(branch);
+        marks.any(|mark| above.contains(mark) || below.contains(mark))
     });
     let is_in_path = before.ends_with('/') || after.starts_with('/');
     let is_sql = !is_in_path
@@ -341,6 +348,7 @@ fn other_meaning(file: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
         _ if is_sql => Meaning::Other("the SQL parameter"),
         _ if describes_a_script => Meaning::ProbablyOther("the script's parameter"),
         _ if is_in_awk => Meaning::Other("awk's"),
+        _ if is_cell => Meaning::Other("the cell reference's"),
         _ if is_back_reference => Meaning::Other("the back-reference"),
         _ if fence.is_some() && is_in_function => Meaning::Other("this code's own"),
         _ if is_own_language || is_in_script || is_in_inner_shell => {

@@ -87,7 +87,10 @@ fn assumption(path: CheckedNeed) -> Option<&'static str> {
         (Base::Home, ScopeKind::Project | ScopeKind::Plugin)
             if need.path.starts_with(".claude/skills/") && is_own_file() =>
         {
-            Some("this path points into the home folder, but the skill is not installed there")
+            Some(match site.scope.kind {
+                ScopeKind::Plugin => "this path does not exist for users who install the plugin",
+                _ => "this path points into the home folder, but the skill is not installed there",
+            })
         }
         (Base::Project, ScopeKind::Personal | ScopeKind::Plugin)
             if is_acted_on && (is_own_file() || is_in_plugin()) =>

@@ -217,8 +217,8 @@ fn is_own_reference(path: CheckedNeed) -> bool {
     {
         return false;
     }
-    // Skip the path if "skill" appears on its line or on the line above. The path may then belong
-    // to another skill.
+    // Skip the path if it follows "its", or if "skill" appears on its line or on the line above. The
+    // path may then belong to another skill.
     let above = text::line_near(checked_file.text, start)
         .start
         .saturating_sub(2)
@@ -240,6 +240,7 @@ fn is_own_reference(path: CheckedNeed) -> bool {
     checked_file.folder().is_some_and(|folder| !is_in_sibling_skill(paths::parent(folder)))
         && !checked_file.teaches_authoring()
         && !is_shorthand()
+        && !checked_file.text[..start].trim_end_matches('`').ends_with(" its ")
         && checked_file.code().fence_at(start).is_none()
         && !nearby.iter().any(|text| text.to_lowercase().contains("skill"))
         && !repository.is_some_and(|top| checked_file.tree.exists(&top.join(path.path())))

@@ -67,15 +67,13 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
                 .into_iter()
                 .filter(|(names, _)| !names.is_empty())
             {
-                let (cause, help) = match is_manual {
-                    true => (
-                        "only a user may invoke",
-                        "remove `disable-model-invocation` from the skill",
-                    ),
-                    false => ("there is no skill", "add the skill, or fix the name"),
+                let (kind, help) = match is_manual {
+                    true => ("manual-only", "remove `disable-model-invocation` from the skill"),
+                    false => ("unknown", "add the skill, or fix the name"),
                 };
                 let message = format!(
-                    "this subagent cannot preload a skill: {cause} {}",
+                    "this subagent cannot preload the {kind} {} {}",
+                    if names.len() == 1 { "skill" } else { "skills" },
                     quoted_list(names.iter().map(String::as_str))
                 );
                 let finding = Finding::new(Rule::DeadPreload, message).at(

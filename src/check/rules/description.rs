@@ -29,7 +29,8 @@ define_rules! {
     ///
     /// `description` and `when_to_use` together have more than 1,536 characters. In the skill
     /// listing (the list of skills that the model is given), Claude Code cuts the combined text at
-    /// that length. The model never sees the rest.
+    /// that length. The model never sees the rest. If less than a tenth is cut, the finding is only
+    /// advice.
     LongDescription = "long-description", Warning, Description;
 }
 
@@ -61,7 +62,8 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         );
         findings.push(
             file.at_value(Rule::LongDescription, "description", message)
-                .help("put the most important words first, and move the rest to the body"),
+                .help("put the most important words first, and move the rest to the body")
+                .advice_if(length * 9 < LISTED_DESCRIPTION * 10),
         );
     } else if file.options.advice
         && file.is_skill()

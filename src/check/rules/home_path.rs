@@ -13,11 +13,11 @@ define_rules! {
     /// A path points into one person's home folder, such as `/Users/maria/`. The path does not work
     /// for anyone else.
     ///
-    /// The finding is a warning if the path is in the SKILL.md or command file, or in a script that
-    /// the SKILL.md mentions. The finding is only advice if the path is in an example, in a comment
-    /// or in any other file of the skill. In those places, a home path is usually just sample
-    /// output. The same goes for a path in a Dockerfile or a systemd unit, and for a path that the
-    /// text calls optional.
+    /// The finding is a warning if the SKILL.md or command file uses the path in a command, or if
+    /// the path leads to a file that the repository has too. In a script that the SKILL.md mentions,
+    /// only the second case is a warning. Any other home path is only advice, because it is usually
+    /// sample output, or a setting of a skill that only its author uses. The same goes for a path
+    /// in an example or a comment, and for a path that the text calls optional.
     HomePath = "home-path", Warning, Safety, is_universal;
 }
 
@@ -32,22 +32,24 @@ const NOT_RUN_HERE: [&str; 6] = ["", "text", "dockerfile", "docker", "ini", "sys
 /// Words which show that the text allows for a machine without the path.
 const HEDGES: [&str; 4] = ["it exists", "if present", "if available", "equivalent"];
 
+/// The most parts of a path that are looked up in the repository.
+const MOST_PARTS: usize = 8;
+
 static HOME_STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(HOMES));
 
 fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
-    check_text(
-        checked_file.target.path,
-        checked_file.text,
-        &|at| {
-            checked_file.is_example(at)
-                || is_under_example_heading(checked_file, at)
-                || checked_file
-                    .code()
-                    .fence_at(at)
-                    .is_some_and(|fence| NOT_RUN_HERE.contains(&fence.language))
-        },
-        findings,
-    );
+    let is_needed = |home: &Range<usize>| {
+        let at = home.start;
+        let fence = checked_file.code().fence_at(at);
+        let is_sample = checked_file.is_example(at)
+            || is_under_example_heading(checked_file, at)
+            || fence.is_some_and(|fence| NOT_RUN_HERE.contains(&fence.language));
+        let is_command = fence.is_some()
+            || checked_file.is_injected(at)
+            || at < checked_file.frontmatter.body_start;
+        !is_sample && (is_command || is_shipped(checked_file, &checked_file.text[home.end..]))
+    };
+    check_text(checked_file.target.path, checked_file.text, &is_needed, findings);
 }
 
 fn is_under_example_heading(checked_file: &CheckedFile, at: usize) -> bool {
@@ -57,22 +59,33 @@ fn is_under_example_heading(checked_file: &CheckedFile, at: usize) -> bool {
 
 fn check_files(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     for (file, text) in checked_file.text_files() {
-        check_text(
-            &file.path,
-            text,
-            &|_| {
-                !file.name.starts_with("scripts/")
-                    || !checked_file.text.contains(paths::file_name(&file.path))
-            },
-            findings,
-        );
+        let is_needed = |home: &Range<usize>| {
+            file.name.starts_with("scripts/")
+                && checked_file.text.contains(paths::file_name(&file.path))
+                && is_shipped(checked_file, &text[home.end..])
+        };
+        check_text(&file.path, text, &is_needed, findings);
     }
 }
 
+/// Whether the path at the start of `rest` ends in two or more parts that exist in a folder above
+/// the skill. The path then leads into the author's own checkout, of which every user has a copy.
+fn is_shipped(checked_file: &CheckedFile, rest: &str) -> bool {
+    let path = &rest[..text::run_end(rest, 0, |c| c.is_alphanumeric() || "/._-".contains(c))];
+    let path = path.trim_end_matches(['/', '.']);
+    let ends = path.rmatch_indices('/').skip(1).take(MOST_PARTS).map(|(at, _)| &path[at + 1..]);
+    let workspace = checked_file.context.workspace;
+    let top = workspace.repository.as_ref().unwrap_or(&checked_file.target.scope.base);
+    let mut folders =
+        paths::folders_above(checked_file.target.path).take_while(|folder| folder.starts_with(top));
+    folders.any(|folder| ends.clone().any(|end| checked_file.tree.exists(&folder.join(end))))
+}
+
+/// Reports the home paths in `source`. `is_needed` says whether the skill fails without a path.
 fn check_text(
     path: &Path,
     source: &str,
-    is_sample: &dyn Fn(usize) -> bool,
+    is_needed: &dyn Fn(&Range<usize>) -> bool,
     findings: &mut Vec<Finding>,
 ) {
     let at = |rule, span, message: String| Finding::new(rule, message).at(path, source, span);
@@ -86,7 +99,7 @@ fn check_text(
         let is_fallback = before.contains("||")
             || before.ends_with(":-")
             || HEDGES.iter().any(|hedge| line.contains(hedge));
-        let is_harmless = is_sample(span.start) || is_comment_or_test || is_fallback;
+        let is_harmless = is_comment_or_test || is_fallback || !is_needed(&span);
         let finding =
             at(Rule::HomePath, span, "this path exists only on its author's machine".into());
         finding

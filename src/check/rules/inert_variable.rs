@@ -21,7 +21,8 @@ define_rules! {
     ///
     /// Two other cases are reported as warnings. `${CLAUDE_SKILL_DIR}` is not expanded in reference
     /// files, scripts or command files. `${CLAUDE_PLUGIN_ROOT}` is not expanded in the body of a
-    /// skill that is outside a plugin.
+    /// skill that is outside a plugin. A path in a reference file is only advice if SKILL.md has the
+    /// same path, because the model has then seen it expanded.
     InertVariable = "inert-variable", Error, Files, is_about_needs;
 
     /// Error.
@@ -113,7 +114,11 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
         Variable::SkillDir => {
             ("a skill", program::hint("turn the command into a skill with `skill migrate`"))
         }
-        Variable::PluginRoot | Variable::PluginData if !target.is_loose => {
+        // A skill that teaches how to write plugins quotes the variable for the reader's plugin.
+        Variable::PluginRoot | Variable::PluginData
+            if !target.is_loose
+                && (need.place.is_automatic() || !path.checked_file.teaches_authoring()) =>
+        {
             ("a plugin", format!("start the path from `{SKILL_DIR}` or `${{CLAUDE_PROJECT_DIR}}`"))
         }
         _ => return None,
@@ -165,7 +170,8 @@ fn check_references(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
                 Rule::InertVariable,
                 format!("`{SKILL_DIR}` expands only in SKILL.md"),
             );
-            let finding = finding.at(file, source, need.span).certain_if(false);
+            let is_seen = checked_file.text.contains(&format!("{SKILL_DIR}/{}", need.path));
+            let finding = finding.at(file, source, need.span).certain_if(false).advice_if(is_seen);
             findings.push(
                 finding
                     .note("Claude Code expands no variables in the skill's other files")

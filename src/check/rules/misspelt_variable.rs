@@ -132,6 +132,7 @@ fn variable(file: &CheckedFile, at: usize) -> Option<Finding> {
     // that the file defines itself.
     let is_in_environment = open.is_none() && typed == meant && meant != KNOWN[0];
     let is_own = source.contains(&format!("{typed}="))
+        || typed.starts_with("ARGUMENTS_")
         || is_guess && ["", "$"].iter().any(|sign| source.contains(&format!("`{sign}{typed}`")))
         || file.frontmatter.arguments().iter().any(|name| name == typed);
     if is_in_environment

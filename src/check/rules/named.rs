@@ -41,7 +41,8 @@ define_rules! {
 
 /// Phrases which show that a line warns against a call, rather than telling the model to make the
 /// call.
-const AGAINST: [&str; 12] = [
+const AGAINST: [&str; 13] = [
+    "fallback",
     "do not",
     "must not",
     "not available",

@@ -184,8 +184,8 @@ fn delegates(a: &Entry, b: &Entry) -> bool {
     a.scope == b.scope && a.kind != b.kind && (wraps(a, b) || wraps(b, a))
 }
 
-/// Whether a command and a skill are the same, as after `migrate --keep`, so that it does not
-/// matter which one runs. They must have the same body, and `a` (the overridden one) must have no
+/// Whether two entries are the same, as after `migrate --keep` or through a symlink, so that it does
+/// not matter which one runs. They must have the same body, and `a` (the overridden one) must have no
 /// setting that `b` lacks.
 fn is_copy(a: &Entry, b: &Entry) -> bool {
     let words = |entry: &Entry| {
@@ -212,7 +212,7 @@ fn is_copy(a: &Entry, b: &Entry) -> bool {
     .any(has_own_setting)
         || is_left_to_the_model(a, b);
     a.scope == b.scope
-        && a.kind != b.kind
+        && a.name == b.name
         && !loses_settings
         && words(a).is_some_and(|text| Some(text) == words(b))
 }

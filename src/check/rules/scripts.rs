@@ -15,7 +15,7 @@ define_rules! {
     /// The finding is an error if a hook or a shell injection (!`command`) runs the script, or if
     /// the skill runs it by a path that starts with `${CLAUDE_SKILL_DIR}` or
     /// `${CLAUDE_PLUGIN_ROOT}`. The finding is a warning if the skill mentions such a path without
-    /// running the script.
+    /// running the script, or if the script is in a build folder such as `dist/`.
     ///
     /// A relative path such as `scripts/x.py` may refer to a script in the user's project. Outside
     /// hooks and injections, such a path gets a warning if the skill also refers to scripts that do
@@ -101,6 +101,9 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
     let (target, need) =
         (path.missing().filter(|_| path.is_script() && !path.is_example())?, path.need);
     let is_optional = ["exists", "optional", "存在"].iter().any(|word| path.line().contains(word));
+    // A script in a cache or build folder may not exist until the project is installed or built.
+    let is_built = paths::is_cache(Path::new(&need.path))
+        || ["dist/", "build/", "target/"].iter().any(|made| need.path.contains(made));
     let finding = |owner: &str| {
         let finding =
             path.finding(Rule::MissingScript, format!("{owner} has no `{}`", path.path()));
@@ -114,15 +117,9 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
             None
         }
         Base::Skill | Base::Plugin if need.anchor != Anchor::None => {
-            Some(finding(&path.owner(target))?.certain_if(need.is_run()))
+            Some(finding(&path.owner(target))?.certain_if(need.is_run() && !is_built))
         }
-        // A script in a cache or build folder may not exist until the project is installed or
-        // built.
-        _ if paths::is_cache(Path::new(&need.path))
-            || ["dist/", "build/", "target/"].iter().any(|made| need.path.contains(made)) =>
-        {
-            None
-        }
+        _ if is_built => None,
         _ if need.place.is_automatic() => {
             finding("the project").filter(|_| need.is_run() && path.knows(target.base))
         }
@@ -161,7 +158,10 @@ fn is_meant_as_own(path: CheckedNeed, target: &Target) -> bool {
                 && other.found().is_some_and(|found| found.base == Base::Skill)
         })
     };
+    // The skill may have the script as a template, which it copies into the user's project.
+    let is_template = || checked_file.files().iter().any(|file| file.name.ends_with(name));
     name.starts_with("scripts/")
+        && !is_template()
         && !(is_projects || is_placeholder || is_in_repository || path.may_be_absent())
         && calls_own_scripts()
 }

@@ -14,7 +14,7 @@ define_rules! {
     /// is only advice in any of these cases:
     ///
     /// - `allowed-tools` has no pattern for the command, such as `Bash(npm publish)`.
-    /// - The line with the command mentions a confirmation or a dry run.
+    /// - The skill mentions a confirmation or a dry run.
     /// - The skill has `user-invocable: false`.
     /// - The command is `git push` or `rm -rf`, which are everyday commands.
     SideEffects = "side-effects", Warning, Safety;
@@ -67,9 +67,9 @@ fn side_effects(file: &CheckedFile) -> Option<Finding> {
         at..at + effect.len(),
         format!("the model can trigger this skill by itself, and the skill runs `{effect}`"),
     );
-    let line = file.line(at).to_lowercase();
+    let lower = file.text.to_lowercase();
     let is_guarded =
-        ["dry-run", "confirm", "askuserquestion"].iter().any(|word| line.contains(word));
+        ["dry-run", "confirm", "askuserquestion"].iter().any(|word| lower.contains(word));
     let is_only_knowledge = !file.frontmatter.user_can_invoke();
     let is_harmless = !file.is_injected(at)
         && (!is_granted || is_guarded || is_only_knowledge || EVERYDAY.contains(effect));
