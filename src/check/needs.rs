@@ -63,7 +63,10 @@ impl<'a> CheckedNeed<'a, '_> {
         let path = self.path();
         let has_capitals = self.is_script()
             && path.split('/').any(|part| part.split('.').next().is_some_and(is_capitals));
-        has_capitals || path.contains("...") || path.starts_with("path/")
+        has_capitals
+            || path.contains("...")
+            || path.starts_with("path/")
+            || path.contains("filename.")
     }
 
     /// Returns the path as it is spelt on disk, if that differs from the written path in upper and
@@ -160,6 +163,16 @@ impl<'a> CheckedNeed<'a, '_> {
         };
         line.split_whitespace().any(is_among)
             || ["存在", "创建", "生成"].iter().any(|word| line.contains(word))
+    }
+
+    /// Whether the path is on a line, or in a list under a line, that says the file is yet to come.
+    pub fn is_planned(self) -> bool {
+        const WORDS: [&str; 5] = ["future", "planned", "coming soon", "to be added", "not yet"];
+        let above = &self.checked_file.text[..self.need.span.start];
+        let is_item = |line: &&str| line.trim_start().starts_with("- ") || line.trim().is_empty();
+        let lead_in = above.lines().rev().take(20).find(|line| !is_item(line));
+        let mut lines = lead_in.into_iter().chain([self.line()]).map(str::to_lowercase);
+        lines.any(|line| WORDS.iter().any(|word| line.contains(word)))
     }
 
     /// Whether any line that mentions the file says that the skill writes it, or draws it in a tree

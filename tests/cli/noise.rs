@@ -257,6 +257,13 @@ fn a_finding_is_a_warning_only_if_the_skill_fails_in_normal_use() {
         ("", "Read /Users/kqz/shop/docs/deploy.md.", "warning home-path"),
         ("allowed-tools: Bash(npm publish)", "Confirm first.\n\nRun `npm publish`.", ""),
         ("", "Write these:\n\n```\n└── guide.md\n```\n\nLink to [it](./guide.md).", ""),
+        ("", "Future:\n- `references/git.md`\n- `references/sql.md`", ""),
+        ("", "Current:\n- `references/git.md`", "warning dead-link"),
+        ("", "Cite it as [Title](pages/filename.md).", ""),
+        ("", "Related: [b](../b/SKILL.md)", ""),
+        ("", "First read [b](../b/SKILL.md).", "warning dead-link"),
+        ("", "A dollar shrinks, so $1 in year 3 is not $1 today.", ""),
+        ("argument-hint: [a] [b]", "Go.", ""),
         ("", "Use `other`, and its `references/limits.md`.", ""),
     ] {
         let skill = page(&format!("description: Use when testing\n{settings}"), body);
@@ -276,4 +283,15 @@ fn a_plugin_may_list_the_same_skill_in_two_folders() {
     assert_eq!(findings(&sandbox, "check"), NONE);
     sandbox.write("more/a/SKILL.md", &GOOD.replace("Body", "Other"));
     assert_eq!(findings(&sandbox, "check"), ["error duplicate-name"]);
+}
+
+#[test]
+fn an_overridden_file_is_an_error_only_if_its_instructions_are_lost() {
+    for (body, expected) in [
+        ("Body\n\n## Example\n\n```sh\nls\n```", ""),
+        ("Body\n\nThen push.", "error duplicate-name"),
+    ] {
+        let files = [(".claude/skills/a/SKILL.md", GOOD), (".claude/commands/a.md", body)];
+        assert_eq!(findings(&Sandbox::with(&files), "check").join(", "), expected, "{body}");
+    }
 }

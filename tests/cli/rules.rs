@@ -29,7 +29,7 @@ fn assert_rule(text: &str, expected: &str, fixed: Option<String>) {
 fn frontmatter() {
     for (keys, expected, fixed) in [
         ("model: 'it's'", "error broken-frontmatter", Some("model: \"it's\"")),
-        ("argument-hint: [a] [b]", "warning loose-yaml", Some("argument-hint: \"[a] [b]\"")),
+        ("when_to_use: [a] [b]", "warning loose-yaml", Some("when_to_use: \"[a] [b]\"")),
         ("when_to_use: On #12", "error cut-value", Some("when_to_use: \"On #12\"")),
         ("when_to_use: On C # code", "warning cut-value", Some("when_to_use: \"On C # code\"")),
         ("when_to_use: On\n  issue #12", "error cut-value", Some("when_to_use: \"On issue #12\"")),

@@ -55,6 +55,17 @@ const PATTERN_WORDS: [&str; 4] = ["regex", ".replace(", "perl ", "rewrite "];
 const SCRIPT_MARKS: [&str; 8] = ["\n#!", "$#", "$@", "${1", "${2", "\nshift", " shift\n", "local "];
 const BEFORE_A_PRICE: &str =
     "cost costs price budget pay fee charge spend worth over under is nearest per";
+const MONEY_WORDS: [&str; 9] = [
+    "dollar",
+    "dollars",
+    "revenue",
+    "spend",
+    "spent",
+    "discount",
+    "discounting",
+    "profit",
+    "worth",
+];
 const AFTER_A_PRICE: [&str; 8] =
     [" per ", " a month", " a year", " each", " total", " USD", " million", " billion"];
 /// Units that can follow a price after a slash, such as `month` in `$1/month`.
@@ -127,7 +138,7 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
             && !(takes_numbered && *meaning == Meaning::ProbablyOther("the price"))
     };
     if let Some((first, Meaning::Other(whose) | Meaning::ProbablyOther(whose))) =
-        others.iter().find(is_reported)
+        others.iter().filter(is_reported).min_by_key(|(dollar, _)| index(dollar))
     {
         let typed = &file.text[first.span.clone()];
         let escapes = others
@@ -342,6 +353,10 @@ fn other_meaning(file: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
     let nearby = text::floor_boundary(file.text, at.saturating_sub(1000))
         ..text::floor_boundary(file.text, file.text.len().min(at + 1000));
     let is_blank = !file.is_injected(at) && file.text[nearby].contains("Replace `$1` with");
+    // In "Sum the revenue of $1" the `$1` is an argument, but in "$1 today is worth more" a price.
+    let is_about_money = !has_hint(file)
+        && !file.is_injected(at)
+        && lower.split(|c: char| !c.is_alphabetic()).any(|word| MONEY_WORDS.contains(&word));
     Some(match () {
         // SQL parameters are never quoted, so `'$1'` in SQL is probably a skill argument.
         _ if is_sql && before.ends_with(['"', '\'']) => Meaning::ProbablyArgument,
@@ -368,6 +383,7 @@ fn other_meaning(file: &CheckedFile, placeholder: &Placeholder) -> Option<Meanin
         _ if is_blank => Meaning::ProbablyOther("the blank"),
         _ if is_price && !file.is_injected(at) => Meaning::Other("the price"),
         _ if may_be_price && !file.is_injected(at) => Meaning::ProbablyOther("the price"),
+        _ if is_about_money => Meaning::ProbablyArgument,
         _ => return None,
     })
 }

@@ -150,7 +150,9 @@ fn matcher_fault(matcher: &str) -> Option<Fault<'_>> {
     let name = matcher.split_once('(').map_or(matcher, |(name, _)| name);
     let tool = TOOLS.into_iter().find(|tool| tool.eq_ignore_ascii_case(name))?;
     let matches = crate::view::permissions::hook_matches(matcher, tool) == Some(true);
-    (!matches).then(|| {
-        Fault(matcher, format!("no tool is called `{matcher}`"), format!("write `{tool}`"))
-    })
+    // Without its pattern the hook would run on every call of the tool, which may do harm.
+    let filter =
+        if name == matcher { "" } else { ", and let the hook itself test the tool's input" };
+    let help = format!("write `{tool}`{filter}");
+    (!matches).then(|| Fault(matcher, format!("no tool is called `{matcher}`"), help))
 }

@@ -17,7 +17,9 @@ define_rules! {
     /// The finding is an error if SKILL.md links into one of the skill's usual folders, such as
     /// `references/` or `scripts/`. It is also an error if a hook or a shell injection (!`command`)
     /// reads a file that is missing from the skill's folder. The finding is only a warning or
-    /// advice if the path might be an example, or might refer to a file outside the skill.
+    /// advice if the path might be an example, or might refer to a file outside the skill. It is
+    /// advice if the text says that the file is planned, or links to another skill without telling
+    /// the model to read it.
     ///
     /// A path that is not in a Markdown link is reported only if it clearly refers to a file in the
     /// skill, its plugin or the project. Placeholders such as `path/to/file.md` are not reported.
@@ -144,7 +146,17 @@ fn dead_link(path: CheckedNeed) -> Option<Finding> {
     let is_certain = is_own && !path.is_example() && !path.line().contains("![");
     let finding = || skipped_file(path, &path.need.path);
     let is_output = || !is_own && path.is_said_to_be_written();
-    (is_checked_link(path.need) && !is_output()).then(|| finding().certain_if(is_certain))
+    (is_checked_link(path.need) && !is_output())
+        .then(|| finding().certain_if(is_certain).advice_if(path.is_planned() || is_aside(path)))
+}
+
+/// Whether the link only mentions another skill, and does not tell the model to read that skill.
+fn is_aside(path: CheckedNeed) -> bool {
+    const ORDERS: [&str; 6] = ["read", "load", "follow", "run", "invoke", "use"];
+    let line = path.line().to_lowercase();
+    path.path().starts_with("../")
+        && path.path().ends_with("/SKILL.md")
+        && !line.split(|c: char| !c.is_alphabetic()).any(|word| ORDERS.contains(&word))
 }
 
 fn is_checked_link(link: &PathNeed) -> bool {
@@ -198,7 +210,7 @@ fn missing_file(path: CheckedNeed, target: &Target) -> Option<Finding> {
             || path.path().matches('/').count() == 1 && path.path().starts_with("references/")
     };
     let finding = || skipped_file(path, path.path()).certain_if(false);
-    is_own_reference(path).then(|| finding().advice_if(!has_folder()))
+    is_own_reference(path).then(|| finding().advice_if(!has_folder() || path.is_planned()))
 }
 
 fn is_own_reference(path: CheckedNeed) -> bool {
@@ -290,7 +302,11 @@ fn check_references(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
             let line = &source[text::line_near(source, link.span.start)];
             let is_sample =
                 ["example", "template"].iter().any(|word| paths::file_name(file).contains(word))
-                    || line.trim_start_matches(['-', '>', ' ']).starts_with('"');
+                    || line.trim_start_matches(['-', '>', ' ']).starts_with('"')
+                    || checked_file.teaches_authoring()
+                        && !checked_file.folder().is_some_and(|folder| {
+                            checked_file.tree.exists(&folder.join(&link.path))
+                        });
             finding.note(SKIPPED_FILE_NOTE).certain_if(false).advice_if(is_copied || is_sample)
         }));
     }

@@ -104,7 +104,7 @@ fn check_text(
             at(Rule::HomePath, span, "this path exists only on its author's machine".into());
         finding
             .advice_if(is_harmless)
-            .help("start the path from `~`, the project's folder or `${CLAUDE_SKILL_DIR}`")
+            .help("start the path from `~`, `${CLAUDE_SKILL_DIR}`, `${CLAUDE_PLUGIN_ROOT}` or the project")
     }));
 }
 

@@ -17,8 +17,8 @@ define_rules! {
     ///
     /// If the frontmatter has no `#` comment, the added quotes change no value. The finding is then
     /// only advice in a command file, which other agents do not read. It is also only advice in a
-    /// skill whose only invalid line is the description. To check a skill for another agent, use
-    /// `--agent`.
+    /// skill whose only invalid lines are `description` and `argument-hint`. To check a skill for
+    /// another agent, use `--agent`.
     LooseYaml = "loose-yaml", Warning, Frontmatter;
 }
 
@@ -39,8 +39,9 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
             )
             .help("quote the value");
         let has_comment = text[..frontmatter.body_start].contains(" #");
-        let is_in_setting =
-            invalid().any(|span| !file.line(span.start).starts_with("description:"));
+        let is_prose =
+            |line: &str| line.starts_with("description:") || line.starts_with("argument-hint:");
+        let is_in_setting = invalid().any(|span| !is_prose(file.line(span.start)));
         let is_at_risk = file.is_skill() && (is_in_setting || !file.target.scope.is_for_claude);
         let finding = finding.advice_if(!has_comment && !is_at_risk);
         findings.push(finding.fix(editor::strict(text).map(|strict| Fix::rewrite(text, &strict))));

@@ -93,6 +93,11 @@ fn misplaced(workspace: &Workspace, skill: &Misplaced, is_first: bool) -> Findin
         .then(|| Fix::move_to(&skill.right_place));
     finding
         .file(&skill.path)
-        .help(format!("move the file to `{right}`"))
+        .help(match skill.fault {
+            Misplacement::Nested => {
+                format!("move the skill's folder, so that this file is `{right}`")
+            }
+            _ => format!("move the file to `{right}`"),
+        })
         .fix(fix.map(|fix| fix.changing(format!("`/{}` starts to load", skill.name))))
 }

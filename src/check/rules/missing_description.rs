@@ -25,11 +25,23 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         ScopeKind::Plugin => "the model is not told about a plugin's skill that has no description",
         _ => "Claude Code shows the body's first line instead, in the `/` menu and to the model",
     };
-    let finding =
-        file.finding(Rule::MissingDescription, "this file has no `description`").note(note);
+    let is_outside = file.text[frontmatter.body_start..]
+        .lines()
+        .take(10)
+        .any(|line| line.starts_with("description:"));
+    let (message, help) = match is_outside {
+        true => (
+            "this file's `description:` is not in its frontmatter",
+            "start the file with the settings, between two lines of `---`",
+        ),
+        false => (
+            "this file has no `description`",
+            "add `description:`, saying what the skill does and when to use it",
+        ),
+    };
+    let finding = file.finding(Rule::MissingDescription, message).note(note);
     // Commands and manual-only skills are usually typed by the user, so the body's first line,
     // which Claude Code shows in place of a description, is often enough.
     let finding = finding.advice_if(!file.is_skill() || !frontmatter.model_can_invoke());
-    findings
-        .push(finding.help("add `description:`, saying what the skill does and when to use it"));
+    findings.push(finding.help(help));
 }

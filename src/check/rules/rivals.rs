@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::prelude::*;
+use crate::syntax::code::Code;
 use crate::view::names::Names;
 use crate::view::{Entry, Kind, View, Workspace, migrated};
 
@@ -32,7 +33,8 @@ define_rules! {
     ///
     /// Two harmless cases are not reported. In the first, the command and the skill have the same
     /// body and settings, as they do after `skill migrate --keep`. In the second, one file is a
-    /// short wrapper that tells the model to read the other file.
+    /// short wrapper that tells the model to read the other file. The finding is only advice if the
+    /// overridden file has no text of its own outside code blocks, and no setting of its own.
     DuplicateName = "duplicate-name", Error, Names;
 }
 
@@ -150,6 +152,7 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
         };
         Finding::new(Rule::DuplicateName, format!("{problem}: `/{name}` runs {rival}"))
             .help("rename one of the two, or delete the one whose text you do not need")
+            .advice_if(repeats_prose(loser, winner) && !loses_settings(loser, winner))
     } else {
         let free = view.free_name(&loser.scope, &loser.name, "old");
         let rename = view.workspace.command(&loser.scope, &["rename", &loser.name, &free]);
@@ -195,24 +198,37 @@ fn is_copy(a: &Entry, b: &Entry) -> bool {
         links::links(body).into_iter().for_each(|link| _ = splices.replace(link.span, ""));
         Some(splices.apply(body))
     };
-    let has_own_setting = |key: &&str| {
-        let [lost, kept] =
-            [a, b].map(|entry| entry.frontmatter().and_then(|frontmatter| frontmatter.get(key)));
-        lost.is_some() && kept.is_none()
+    a.scope == b.scope
+        && a.name == b.name
+        && !loses_settings(a, b)
+        && words(a).is_some_and(|text| Some(text) == words(b))
+}
+
+/// Whether `loser` has prose, and `winner` has every line of it too.
+fn repeats_prose(loser: &Entry, winner: &Entry) -> bool {
+    let [body, other_body] =
+        [loser, winner].map(|entry| entry.prompt_file.as_ref().map_or("", |file| file.body()));
+    let (code, others) = (Code::find(body, 0), HashSet::from_iter(other_body.lines()));
+    let is_prose = |(offset, line): &(usize, &str)| {
+        !line.trim().is_empty() && !line.starts_with('#') && code.fence_at(*offset).is_none()
     };
-    let loses_settings = [
+    let mut prose = text::lines(body).filter(is_prose).peekable();
+    prose.peek().is_some() && prose.all(|(_, line)| others.contains(line))
+}
+
+/// Whether `loser` has a setting that changes how it runs, and `winner` lacks that setting.
+fn loses_settings(loser: &Entry, winner: &Entry) -> bool {
+    const KEYS: [&str; 6] = [
         "allowed-tools",
         "disallowed-tools",
         "disable-model-invocation",
         "model",
         "context",
         "hooks",
-    ]
-    .iter()
-    .any(has_own_setting)
-        || is_left_to_the_model(a, b);
-    a.scope == b.scope
-        && a.name == b.name
-        && !loses_settings
-        && words(a).is_some_and(|text| Some(text) == words(b))
+    ];
+    let has = |entry: &Entry, key: &str| {
+        entry.frontmatter().is_some_and(|frontmatter| frontmatter.get(key).is_some())
+    };
+    KEYS.iter().any(|key| has(loser, key) && !has(winner, key))
+        || is_left_to_the_model(loser, winner)
 }
