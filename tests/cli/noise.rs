@@ -264,6 +264,11 @@ fn a_finding_is_a_warning_only_if_the_skill_fails_in_normal_use() {
         ("", "First read [b](../b/SKILL.md).", "warning dead-link"),
         ("", "A dollar shrinks, so $1 in year 3 is not $1 today.", ""),
         ("argument-hint: [a] [b]", "Go.", ""),
+        ("", "For each `open` TODO:", ""),
+        ("context: fork", "**AskUserQuestion blocks:**", ""),
+        ("argument-hint: on | off", "```sh\nf() {\n  echo \"$1\"\n}\n```", ""),
+        ("argument-hint: <path> --all\nallowed-tools: Bash(ls *)", "!`ls $ARGUMENTS`", ""),
+        ("disable-model-invocation: true\nwhen_to_use: Reviews. Say PR #12", "Go.", ""),
         ("", "Use `other`, and its `references/limits.md`.", ""),
     ] {
         let skill = page(&format!("description: Use when testing\n{settings}"), body);

@@ -166,10 +166,12 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
         let first_unlikely = match file.frontmatter.get("argument-hint") {
             Some(hint) => {
                 // A word of the hint such as `<message>` may stand for several arguments, but a
-                // flag is exactly one.
-                let hint = hint.to_string();
-                let is_flag = |word: &str| word.trim_start_matches(['[', '"']).starts_with('-');
-                hint.split_whitespace().count() + usize::from(!hint.split_whitespace().all(is_flag))
+                // flag or a choice such as `on|off` is exactly one.
+                let hint = hint.to_string().replace(" | ", "|");
+                let is_one = |word: &str| {
+                    word.trim_start_matches(['[', '"']).starts_with('-') || word.contains('|')
+                };
+                hint.split_whitespace().count() + usize::from(!hint.split_whitespace().all(is_one))
             }
             None if takes_arguments => usize::MAX,
             None => 2,

@@ -12,7 +12,8 @@ define_rules! {
     /// dashes in a value, use double quotes and escape the last dash: `"--\x2D"`.
     ///
     /// A `#` with a space after it may be an intended comment, so that case is reported as a
-    /// warning, not an error.
+    /// warning, not an error. If the model cannot invoke the skill, only the `/` menu shows the
+    /// description. The finding is then only advice if a whole sentence is left.
     CutValue = "cut-value", Error, Frontmatter;
 }
 
@@ -43,12 +44,15 @@ fn cut_value(file: &CheckedFile, field: &Field) -> Option<Finding> {
         whole.end - comment.len() - 1..whole.end,
         format!("` #` starts a comment, so `{}` ends here", field.key),
     );
+    let is_enough = !file.frontmatter.model_can_invoke()
+        && [". ", "。"].iter().any(|stop| text[span.clone()].contains(stop));
     // `# like this` may be an intended comment, so report it as a warning. `#12` was surely meant
     // as part of the value, so report it as an error.
     Some(
         finding
             .help("quote the value")
             .fix(fix)
-            .certain_if(!comment.is_empty() && !comment.starts_with([' ', '#'])),
+            .certain_if(!comment.is_empty() && !comment.starts_with([' ', '#']))
+            .advice_if(is_enough),
     )
 }

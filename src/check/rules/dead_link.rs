@@ -252,6 +252,10 @@ fn is_own_reference(path: CheckedNeed) -> bool {
     checked_file.folder().is_some_and(|folder| !is_in_sibling_skill(paths::parent(folder)))
         && !checked_file.teaches_authoring()
         && !is_shorthand()
+        && !checked_file
+            .find(path.path())
+            .take(20)
+            .any(|at| checked_file.line(at).contains(" skill"))
         && !checked_file.text[..start].trim_end_matches('`').ends_with(" its ")
         && checked_file.code().fence_at(start).is_none()
         && !nearby.iter().any(|text| text.to_lowercase().contains("skill"))

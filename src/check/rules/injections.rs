@@ -36,7 +36,8 @@ define_rules! {
     /// that the model passes as an argument becomes part of the shell command.
     ///
     /// If the model cannot invoke the skill, only the user supplies the argument, so the finding is
-    /// lowered to advice.
+    /// lowered to advice. It is also advice if `argument-hint` lists flags, because the skill then
+    /// relies on the shell to split `$ARGUMENTS` into words.
     InjectedArgument = "injected-argument", Warning, Safety, is_only_for_check;
 }
 
@@ -158,6 +159,9 @@ fn check_arguments(file: &CheckedFile, injection: &Injection, findings: &mut Vec
             .into_iter()
             .find(is_meant)
     {
+        let hint = file.frontmatter.get("argument-hint");
+        let passes_flags = argument.kind == PlaceholderKind::All
+            && hint.is_some_and(|hint| hint.to_string().contains("--"));
         let finding = file.at(
             Rule::InjectedArgument,
             argument.span,
@@ -167,7 +171,7 @@ fn check_arguments(file: &CheckedFile, injection: &Injection, findings: &mut Vec
             finding
                 .note("a quote mark in the argument can stop the skill from running")
                 .help("tell the model to run the command, instead of injecting it with !`command`")
-                .advice_if(!file.frontmatter.model_can_invoke()),
+                .advice_if(!file.frontmatter.model_can_invoke() || passes_flags),
         );
     }
 }

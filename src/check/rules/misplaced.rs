@@ -43,8 +43,11 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
     let mut has_skills = foldhash::HashMap::default();
     findings.extend(prompt_files.map(|file| {
         let folder = paths::parent(&file.path);
-        let contains_a_skill =
-            || tree.children(folder).iter().any(|child| tree.exists(&child.join("SKILL.md")));
+        let contains_a_skill = || {
+            let mut nearby =
+                tree.children(folder).into_iter().chain([paths::parent(folder).into()]);
+            nearby.any(|skill| tree.exists(&skill.join("SKILL.md")))
+        };
         let is_shared_note =
             file.is_note() && *has_skills.entry(folder).or_insert_with(contains_a_skill);
         misplaced(targets.view.workspace, file, claimed.insert(&file.right_place))

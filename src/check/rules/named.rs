@@ -157,5 +157,6 @@ fn check_fork(file: &CheckedFile, findings: &mut Vec<Finding>) {
 
 fn is_instruction(file: &CheckedFile, offset: usize) -> bool {
     let line = file.line(offset).to_lowercase();
-    !file.is_example(offset) && !AGAINST.iter().any(|word| line.contains(word))
+    let is_label = line.starts_with("**") && line.trim_end().ends_with(":**");
+    !is_label && !file.is_example(offset) && !AGAINST.iter().any(|word| line.contains(word))
 }

@@ -18,9 +18,12 @@ define_rules! {
     /// manifest. The finding is only a warning where the author may have left the file out on
     /// purpose. Examples are a command that is missing from the manifest's `commands` list, a skill
     /// at the plugin's root instead of in `skills/`, and a skill that no entry in
-    /// `marketplace.json` lists.
+    /// `marketplace.json` lists. It is advice if the folder's name says that the file is for another
+    /// product, as `chat-skill` does.
     NotInPlugin = "not-in-plugin", Error, Loading;
 }
+
+const OTHER_PRODUCTS: [&str; 6] = ["chat", "desktop", "codex", "cursor", "gemini", "copilot"];
 
 fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) {
     let tree = targets.view.workspace.tree;
@@ -103,5 +106,7 @@ fn finding(plugin: &Scope, file: &Path) -> Finding {
     let finding = Finding::new(Rule::NotInPlugin, format!("the plugin never loads this {kind}"))
         .file(file)
         .help(help);
-    finding.certain_if(inside.starts_with(".claude-plugin/"))
+    let is_for_another = listed.split(['-', '_']).any(|word| OTHER_PRODUCTS.contains(&word))
+        && !listed.contains('/');
+    finding.certain_if(inside.starts_with(".claude-plugin/")).advice_if(is_for_another)
 }

@@ -150,8 +150,14 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
             Some(plugin) => format!("the plugin `{plugin}` never runs this {}", loser.kind),
             None => format!("this {} never runs", loser.kind),
         };
+        let help = match calls_by_name(winner, loser) {
+            true => {
+                "the command calls the skill, but that call runs the command again; rename or delete the command"
+            }
+            false => "rename one of the two, or delete the one whose text you do not need",
+        };
         Finding::new(Rule::DuplicateName, format!("{problem}: `/{name}` runs {rival}"))
-            .help("rename one of the two, or delete the one whose text you do not need")
+            .help(help)
             .advice_if(repeats_prose(loser, winner) && !loses_settings(loser, winner))
     } else {
         let free = view.free_name(&loser.scope, &loser.name, "old");
@@ -202,6 +208,13 @@ fn is_copy(a: &Entry, b: &Entry) -> bool {
         && a.name == b.name
         && !loses_settings(a, b)
         && words(a).is_some_and(|text| Some(text) == words(b))
+}
+
+/// Whether `winner` is a command that tells the model to use the skill `loser`.
+fn calls_by_name(winner: &Entry, loser: &Entry) -> bool {
+    let body = winner.prompt_file.as_ref().map_or("", |file| file.body());
+    winner.kind == Kind::Command
+        && body.replace(['`', '*'], "").contains(&format!("{} skill", loser.name))
 }
 
 /// Whether `loser` has prose, and `winner` has every line of it too.

@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::base::{limits, platform};
 use crate::syntax::json;
+use crate::view::GitIgnored;
 use crate::view::needs::{FileRole, Needs, Variable, VariableSpelling};
 
 define_rules! {
@@ -15,7 +16,8 @@ define_rules! {
     /// The finding is an error if a hook or a shell injection (!`command`) runs the script, or if
     /// the skill runs it by a path that starts with `${CLAUDE_SKILL_DIR}` or
     /// `${CLAUDE_PLUGIN_ROOT}`. The finding is a warning if the skill mentions such a path without
-    /// running the script, or if the script is in a build folder such as `dist/`.
+    /// running the script, or if the script is in a build folder such as `dist/`. A path that is
+    /// only mentioned is advice if git ignores it, because each user then fetches the file.
     ///
     /// A relative path such as `scripts/x.py` may refer to a script in the user's project. Outside
     /// hooks and injections, such a path gets a warning if the skill also refers to scripts that do
@@ -117,7 +119,10 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
             None
         }
         Base::Skill | Base::Plugin if need.anchor != Anchor::None => {
-            Some(finding(&path.owner(target))?.certain_if(need.is_run() && !is_built))
+            let is_ignored =
+                || GitIgnored::new(path.checked_file.context.workspace).contains(&target.path);
+            let finding = finding(&path.owner(target))?.certain_if(need.is_run() && !is_built);
+            Some(finding.advice_if(!need.is_run() && is_ignored()))
         }
         _ if is_built => None,
         _ if need.place.is_automatic() => {

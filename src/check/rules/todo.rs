@@ -22,7 +22,7 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
         checked_file.code().around(checked_file.text, *at).is_none()
             && !checked_file.text[..*at]
                 .trim_end_matches(' ')
-                .ends_with(|c: char| c.is_alphanumeric() || "\"'“/(".contains(c))
+                .ends_with(|c: char| c.is_alphanumeric() || "\"'“/(`".contains(c))
     };
     let mut marks = checked_file.find("TODO:").filter(is_mark);
     if let Some(at) = marks.next() {
