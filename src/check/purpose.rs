@@ -32,7 +32,7 @@ impl Purpose {
             let name = name.to_string_lossy().to_lowercase();
             let is_in =
                 |names: &str| names.split(' ').any(|known| known == name.trim_matches(['_', '.']));
-            if is_in(SET_ASIDE) || name.ends_with("fixtures") {
+            if is_in(SET_ASIDE) || name.contains("fixtures") {
                 Self::SetAside
             } else if is_in(EXAMPLES) {
                 Self::Example

@@ -202,7 +202,7 @@ fn a_refused_injection_is_reported_at_the_refused_command() {
 #[test]
 fn a_blank_for_the_model_is_not_renumbered() {
     let body = "```bash\nnode contrast.js '$1'\n```\n\nReplace `$1` with the colour.";
-    let skill = page("description: Use when testing\nargument-hint: <file>", body);
+    let skill = page("description: Use when testing\nargument-hint: <colours>", body);
     let sandbox = Sandbox::with(&[(".claude/skills/a/SKILL.md", &skill)]);
     assert_eq!(findings(&sandbox, "check"), ["warning replaced-dollar"]);
 }
@@ -269,6 +269,8 @@ fn a_finding_is_a_warning_only_if_the_skill_fails_in_normal_use() {
         ("argument-hint: on | off", "```sh\nf() {\n  echo \"$1\"\n}\n```", ""),
         ("argument-hint: <path> --all\nallowed-tools: Bash(ls *)", "!`ls $ARGUMENTS`", ""),
         ("disable-model-invocation: true\nwhen_to_use: Reviews. Say PR #12", "Go.", ""),
+        ("argument-hint: <path>", "```sh\nf() {\n  echo \"$1\"\n}\n```", ""),
+        ("argument-hint: <task>", "```sh\nf() {\n  echo \"$1\"\n}\n```", "warning replaced-dollar"),
         ("", "Use `other`, and its `references/limits.md`.", ""),
     ] {
         let skill = page(&format!("description: Use when testing\n{settings}"), body);

@@ -55,6 +55,9 @@ const PATTERN_WORDS: [&str; 4] = ["regex", ".replace(", "perl ", "rewrite "];
 const SCRIPT_MARKS: [&str; 8] = ["\n#!", "$#", "$@", "${1", "${2", "\nshift", " shift\n", "local "];
 const BEFORE_A_PRICE: &str =
     "cost costs price budget pay fee charge spend worth over under is nearest per";
+/// Words of an `argument-hint` that stand for a value without spaces.
+const SINGLE_WORDS: [&str; 8] =
+    ["path", "file", "url", "branch", "number", "-id", "version", "name"];
 const MONEY_WORDS: [&str; 9] = [
     "dollar",
     "dollars",
@@ -157,19 +160,24 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
             "write `\\{typed}`{}",
             if others.len() > 1 { ", and escape the other `$N` in the same way" } else { "" }
         );
-        let is_in_usage = |dollar: &Placeholder| {
-            file.line(dollar.span.start).to_lowercase().contains("usage: $0")
+        let is_futile = |dollar: &Placeholder| {
+            let line = file.line(dollar.span.start);
+            // Outside a script, `$0` cannot locate the plugin, so escaping it would not help.
+            line.to_lowercase().contains("usage: $0") || line.contains("CLAUDE_PLUGIN_ROOT:-")
         };
         // Claude Code replaces `$N` only if the user passes that many arguments. Estimate the
         // lowest N that users will not reach. There is no such N if the skill uses `$ARGUMENTS`
         // without an `argument-hint`, because it may get any number of arguments.
         let first_unlikely = match file.frontmatter.get("argument-hint") {
             Some(hint) => {
-                // A word of the hint such as `<message>` may stand for several arguments, but a
-                // flag or a choice such as `on|off` is exactly one.
-                let hint = hint.to_string().replace(" | ", "|");
+                // A word of the hint such as `<message>` stands for several arguments, but a flag, a
+                // choice such as `on|off` or a word such as `<path>` is exactly one.
+                let hint = hint.to_string().to_lowercase().replace(" | ", "|");
                 let is_one = |word: &str| {
-                    word.trim_start_matches(['[', '"']).starts_with('-') || word.contains('|')
+                    word.trim_start_matches(['[', '"']).starts_with('-')
+                        || word.contains('|')
+                        || SINGLE_WORDS.iter().any(|single| word.contains(single))
+                            && !word.contains("...")
                 };
                 hint.split_whitespace().count() + usize::from(!hint.split_whitespace().all(is_one))
             }
@@ -196,7 +204,7 @@ fn check_replaced(file: &CheckedFile, dollars: &Dollars, findings: &mut Vec<Find
                     index(dollar) >= Some(first_unlikely.max(2))
                 }
                 _ if has_hint(file) && index(dollar) >= Some(first_unlikely) => true,
-                _ => is_in_usage(dollar) || is_only_read(dollar, *meaning),
+                _ => is_futile(dollar) || is_only_read(dollar, *meaning),
             });
         let consequence = match arguments.is_empty() {
             true => {

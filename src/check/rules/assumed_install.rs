@@ -82,7 +82,13 @@ fn assumption(path: CheckedNeed) -> Option<&'static str> {
                 site.project.as_deref() != Some(plugin) && target.path.starts_with(plugin)
             })
     };
-    let is_acted_on = need.place.is_automatic() || need.place == Place::Shell && need.is_run();
+    let is_acted_on = need.place.is_automatic()
+        || need.place == Place::Shell
+            && need.is_run()
+            && (need.usage != Usage::Executed
+                || path.is_script()
+                    && !need.path.ends_with(':')
+                    && path.found().is_none_or(|target| file.tree.is_file(&target.path)));
     match (target.base, site.scope.kind) {
         (Base::Home, ScopeKind::Project | ScopeKind::Plugin)
             if need.path.starts_with(".claude/skills/") && is_own_file() =>

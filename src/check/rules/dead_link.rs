@@ -229,7 +229,7 @@ fn is_own_reference(path: CheckedNeed) -> bool {
     {
         return false;
     }
-    // Skip the path if it follows "its", or if "skill" appears on its line or on the line above. The
+    // Skip the path if it follows "its", or if "skill" or "plugin" appears on its line or on the line above. The
     // path may then belong to another skill.
     let above = text::line_near(checked_file.text, start)
         .start
@@ -258,7 +258,9 @@ fn is_own_reference(path: CheckedNeed) -> bool {
             .any(|at| checked_file.line(at).contains(" skill"))
         && !checked_file.text[..start].trim_end_matches('`').ends_with(" its ")
         && checked_file.code().fence_at(start).is_none()
-        && !nearby.iter().any(|text| text.to_lowercase().contains("skill"))
+        && !nearby
+            .iter()
+            .any(|text| ["skill", "plugin"].iter().any(|word| text.to_lowercase().contains(word)))
         && !repository.is_some_and(|top| checked_file.tree.exists(&top.join(path.path())))
 }
 

@@ -133,6 +133,7 @@ fn variable(file: &CheckedFile, at: usize) -> Option<Finding> {
     let is_in_environment = open.is_none() && typed == meant && meant != KNOWN[0];
     let is_own = source.contains(&format!("{typed}="))
         || typed.starts_with("ARGUMENTS_")
+        || is_guess && source.contains("Base directory for this skill")
         || is_guess && ["", "$"].iter().any(|sign| source.contains(&format!("`{sign}{typed}`")))
         || file.frontmatter.arguments().iter().any(|name| name == typed);
     if is_in_environment

@@ -110,8 +110,9 @@ fn missing_prefix(file: &CheckedFile, need: &NameNeed) -> Option<Finding> {
     };
     // Some skills give the name both with and without the prefix, so that they work inside and
     // outside the plugin. Do not report those skills.
-    if file.text.contains(&prefixed) && need.kind == NameKind::McpTool
-        || file.line(need.span.start).contains(&prefixed)
+    // A skill that sets the server up in the project calls that copy, which has no prefix.
+    let has_both = file.text.contains(&prefixed) || file.text.contains("\"mcpServers\"");
+    if has_both && need.kind == NameKind::McpTool || file.line(need.span.start).contains(&prefixed)
     {
         return None;
     }

@@ -146,13 +146,20 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
             .help("rename one of the two, or delete the one whose text you do not need")
     } else if loser.scope == winner.scope {
         // Name the plugin, because the file may also belong to another plugin, and run from there.
+        let declared = loser.frontmatter().and_then(|frontmatter| frontmatter.text("name"));
         let problem = match &loser.scope.namespace {
+            // A user can still type the skill's `name:`, but the Skill tool does not know that name.
+            Some(_)
+                if loser.kind == Kind::Skill && declared.is_some_and(|own| own != loser.name) =>
+            {
+                "the model cannot invoke this skill".into()
+            }
             Some(plugin) => format!("the plugin `{plugin}` never runs this {}", loser.kind),
             None => format!("this {} never runs", loser.kind),
         };
         let help = match calls_by_name(winner, loser) {
             true => {
-                "the command calls the skill, but that call runs the command again; rename or delete the command"
+                "the command calls the skill, but that call runs the command again; rename one of the two"
             }
             false => "rename one of the two, or delete the one whose text you do not need",
         };
@@ -214,7 +221,9 @@ fn is_copy(a: &Entry, b: &Entry) -> bool {
 fn calls_by_name(winner: &Entry, loser: &Entry) -> bool {
     let body = winner.prompt_file.as_ref().map_or("", |file| file.body());
     winner.kind == Kind::Command
-        && body.replace(['`', '*'], "").contains(&format!("{} skill", loser.name))
+        && [format!("{} skill", loser.name), format!("skill {}", loser.name)]
+            .iter()
+            .any(|call| body.replace(['`', '*'], "").contains(call))
 }
 
 /// Whether `loser` has prose, and `winner` has every line of it too.
