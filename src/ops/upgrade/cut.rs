@@ -20,7 +20,7 @@ const SUMMARY_LINES: usize = 3;
 const MOST_FRAGMENTS: usize = 3;
 
 /// The fewest lines that a code block must have to move out of a step on its own.
-const LEAST_BLOCK: usize = 25;
+const LEAST_BLOCK: usize = 40;
 
 /// Words that show where the model must wait, branch or loop. A step that has them stays in
 /// SKILL.md, because the steps around it depend on them.
@@ -139,7 +139,8 @@ impl Cut {
     }
 
     /// The number of lines by which this cut shortens SKILL.md. Allows for the blank line that is
-    /// added before the pointer, and before each passage that stays.
+    /// added before the pointer, and before each passage that stays, and for the new file's line
+    /// in the author's list of files.
     pub fn saving(&self, skill: &SectionedSkill) -> usize {
         let lines = |span: Range<usize>| skill.source[span].lines().count();
         let below = text::next_line(skill.source, skill.outline.headings[self.index].span.end)
@@ -151,7 +152,8 @@ impl Cut {
         let parts = self.stays.iter().map(|stay| skill.source[stay.span.clone()].trim());
         let staying: usize =
             parts.filter(|part| !part.is_empty()).map(|part| part.lines().count() + 1).sum();
-        lines(below..self.span.end).saturating_sub(2 + staying + usize::from(is_crowded))
+        let added = 2 + usize::from(is_crowded) + usize::from(skill.has_file_list);
+        lines(below..self.span.end).saturating_sub(added + staying)
     }
 
     /// The number of lines in the new reference file.

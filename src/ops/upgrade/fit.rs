@@ -2,7 +2,7 @@
 //! that the model needs least often moves first.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::cut::{self, Cut};
 use super::headings::{self, Topic};
@@ -12,19 +12,19 @@ use super::role::{Role, roles};
 /// A section must shorten SKILL.md by at least this many lines to be worth an extra file read.
 const LEAST_SAVING: usize = 15;
 
-/// The fewest lines that a step must have to move. Every use reads a step, so a short step costs
-/// more as a file than it saves.
-const LEAST_STEP: usize = 30;
+/// A section that saves fewer lines than this moves only after the longer sections have.
+const GOOD_SAVING: usize = 30;
 
-/// A section with fewer bytes than this saves hardly more tokens than its pointer costs.
-const THIN_BYTES: usize = 600;
+/// The fewest lines that a step must have to move, unless it is a fifth of the body. Every use reads
+/// a step, so a short step costs more as a file than it saves.
+const LEAST_STEP: usize = 60;
 
 /// The most reference files to split a skill into. A skill that needs more should be restructured
 /// by its author.
-const MOST_FILES: usize = 12;
+const MOST_FILES: usize = 14;
 
-/// How many more files [`Strategy::Gentle`] may make than [`Strategy::FewestFiles`].
-const EXTRA_FILES: usize = 3;
+/// The most turns to try, which keeps a huge skill fast to split.
+const MOST_TURNS: usize = 100;
 
 /// The order in which sections move out. Examples, troubleshooting and optional sections move
 /// first, because most uses need none of them. A chapter moves before a subsection, because moving
@@ -34,22 +34,16 @@ enum Priority {
     Optional,
     Chapter,
     Subsection,
-    /// A section that may not be reference material, that others build on, or that has too few words
-    /// to be worth a file.
+    /// A section that later sections may build on, or that is hardly worth a file.
     Doubtful,
+    /// Subsections whose siblings must stay.
+    Uneven,
     StepBlock,
     StepDetail,
 }
 
-/// How to choose between sections of the same [`Priority`].
-#[derive(Clone, Copy, PartialEq)]
-enum Strategy {
-    /// Take the last section first, because authors put the basics before the special topics. Take
-    /// only a long code block from a step, so that the step's instructions stay in sight.
-    Gentle,
-    /// Take the longest section first.
-    FewestFiles,
-}
+/// The cuts that are made together, because making only one would look arbitrary to the author.
+type Turn = Vec<Cut>;
 
 /// Chooses the cuts that shorten SKILL.md to at most `most` lines. `asked` are the cuts that the user
 /// named, and `long` are the cuts that `--split` makes. `required` are the cuts to start from. All
@@ -66,117 +60,122 @@ pub fn fit(
     most: usize,
 ) -> Vec<Cut> {
     let lines = skill.source.lines().count();
-    let saving = |cuts: &[Cut]| cuts.iter().map(|cut| cut.saving(skill)).sum::<usize>();
-    let fits = |cuts: &[Cut]| lines <= most + saving(cuts);
-    let [gentle, fewest] = [Strategy::Gentle, Strategy::FewestFiles]
-        .map(|strategy| with_more_cuts(skill, required.to_vec(), &long, most, strategy));
-    if fits(&gentle) && (gentle.len() <= fewest.len() + EXTRA_FILES || !fits(&fewest)) {
-        gentle
-    } else if fits(&fewest) || saving(&fewest) * 2 >= lines {
-        fewest
-    } else {
-        let planned = cut::outermost([asked.clone(), long].concat());
-        if fits(&planned) || saving(&planned) * 10 >= lines { planned } else { asked }
-    }
-}
-
-/// Adds cuts to `cuts` until SKILL.md has at most `most` lines, or no more sections can move.
-fn with_more_cuts(
-    skill: &SectionedSkill,
-    cuts: Vec<Cut>,
-    long: &[Cut],
-    most: usize,
-    strategy: Strategy,
-) -> Vec<Cut> {
-    let mut chosen: BTreeMap<_, _> =
-        cuts.into_iter().map(|cut| (cut.span.start, (cut.saving(skill), cut))).collect();
-    let asked: BTreeSet<_> = chosen.keys().copied().collect();
-    let mut added = vec![];
-    let mut saved: usize = chosen.values().map(|(saving, _)| saving).sum();
+    let excess = lines.saturating_sub(most);
+    let mut taken = vec![];
     let earlier_files = skill.indices().filter(|index| skill.is_pointer(*index)).count();
-    let excess = skill.source.lines().count().saturating_sub(most);
-    let mut last_turn = None;
-    for (turn, cut) in in_turn(skill, long, strategy) {
-        let is_new_turn = last_turn.replace(turn) != Some(turn);
-        if is_new_turn && saved >= excess || chosen.len() + earlier_files >= MOST_FILES {
+    let with = |turns: &[Turn]| cut::outermost([required, &turns.concat()].concat());
+    let saving = |cuts: &[Cut]| cuts.iter().map(|cut| cut.saving(skill)).sum::<usize>();
+    let mut saved = saving(required);
+    for turn in turns(skill, &long).into_iter().take(MOST_TURNS) {
+        if saved >= excess {
             break;
         }
-        let around = chosen.range(..=cut.span.start).next_back();
-        // A whole step may replace the cut of its longest block.
-        let has_moved = around.is_some_and(|(_, (_, outer))| {
-            outer.span.end > cut.span.start && outer.topic != Topic::Block
-        });
-        let saving = cut.saving(skill);
-        let inner: usize = chosen.range(cut.span.clone()).map(|(_, (saving, _))| saving).sum();
-        if !has_moved && saving >= inner + LEAST_SAVING {
-            let replaced = Vec::from_iter(chosen.range(cut.span.clone()).map(|(start, _)| *start));
-            replaced.iter().for_each(|start| _ = chosen.remove(start));
-            saved += saving - inner;
-            let is_optional =
-                skill.series[cut.index].is_none() && asked.range(cut.span.clone()).next().is_none();
-            added.extend(is_optional.then_some(cut.span.start));
-            chosen.insert(cut.span.start, (saving, cut));
+        taken.push(turn);
+        let cuts = with(&taken);
+        if saving(&cuts) >= saved + LEAST_SAVING && cuts.len() + earlier_files <= MOST_FILES {
+            saved = saving(&cuts);
+        } else {
+            taken.pop();
         }
     }
-    // The last cut may save more lines than needed. If so, drop the cuts that are now unnecessary,
-    // starting with the most needed and shortest sections.
-    for start in added.iter().rev() {
-        if let Some(saving) =
-            chosen.get(start).map(|(saving, _)| *saving).filter(|saving| saved >= excess + saving)
-        {
-            chosen.remove(start);
-            saved -= saving;
+    if saved < excess && saved * 2 < lines {
+        let planned = cut::outermost([asked.clone(), long].concat());
+        let is_worthwhile = saving(&planned) >= excess || saving(&planned) * 10 >= lines;
+        return if is_worthwhile { planned } else { asked };
+    }
+    // The last turn may save more lines than needed. If so, drop the turns that are now unnecessary,
+    // starting with the most needed.
+    for position in (0..taken.len()).rev() {
+        let turn = taken.remove(position);
+        if saving(&with(&taken)) < excess.min(saved) {
+            taken.insert(position, turn);
         }
     }
-    chosen.into_values().map(|(_, cut)| cut).collect()
+    with(&taken)
 }
 
-/// The possible cuts, each with the number of its turn, in the order in which they are made.
-fn in_turn(skill: &SectionedSkill, long: &[Cut], strategy: Strategy) -> Vec<(usize, Cut)> {
+/// The possible cuts, in the order in which they are made.
+fn turns(skill: &SectionedSkill, long: &[Cut]) -> Vec<Turn> {
     let roles = roles(skill);
     let is_long = |index: &usize| long.binary_search_by_key(index, |cut| cut.index).is_ok();
     let can_move = |index: &usize| skill.own_pin(*index).is_none() && !skill.is_pointer(*index);
     let mut cuts = long.to_vec();
     for index in skill.indices().filter(|index| can_move(index) && !is_long(index)) {
-        let whole = section_cut(skill, &roles, index);
-        if roles[index] == Role::Topic(Topic::Step)
-            && (strategy == Strategy::Gentle || whole.is_none())
-        {
+        if roles[index] == Role::Topic(Topic::Step) {
             cuts.extend(Cut::of_longest_block(skill, index));
         }
-        cuts.extend(whole);
+        cuts.extend(section_cut(skill, &roles, index));
     }
-    cuts.sort_by_cached_key(|cut| {
-        let priority = Priority::of(skill, cut);
-        let goes_by_position = strategy == Strategy::Gentle
-            && matches!(priority, Priority::Chapter | Priority::Subsection | Priority::Doubtful);
-        (priority, Reverse(if goes_by_position { cut.span.start } else { cut.saving(skill) }))
+    cuts.retain(|cut| cut.saving(skill) >= LEAST_SAVING);
+    // Authors put the basics before the special topics, so the last topic moves first. Of the text
+    // that most uses need, the longest moves first, to make few files.
+    cuts.sort_by_cached_key(|cut| match Priority::of(skill, cut) {
+        priority @ (Priority::Chapter | Priority::Subsection) => {
+            (priority, Reverse(cut.span.start))
+        }
+        priority => (priority, Reverse(cut.saving(skill))),
     });
-    // A series moves as a whole, at the turn of its first cut. If only "Case 2" moved, the choice
-    // would look arbitrary to the author.
-    let mut turns = BTreeMap::new();
-    let mut cuts = Vec::from_iter(cuts.into_iter().enumerate().map(|(turn, cut)| {
-        (skill.series[cut.index].map_or(turn, |series| *turns.entry(series).or_insert(turn)), cut)
-    }));
-    cuts.sort_by_key(|(turn, _)| *turn);
-    cuts
+    let (mut turns, mut positions) = (Vec::<Turn>::new(), BTreeMap::new());
+    for cut in cuts {
+        let position = match group(skill, &cut) {
+            Some(group) => *positions.entry(group).or_insert(turns.len()),
+            None => turns.len(),
+        };
+        match turns.get_mut(position) {
+            Some(turn) => turn.push(cut),
+            None => turns.push(vec![cut]),
+        }
+    }
+    turns.sort_by_cached_key(|turn| match Priority::of(skill, &turn[0]) {
+        Priority::Subsection if is_uneven(skill, turn) => Priority::Uneven,
+        priority => priority,
+    });
+    turns
+}
+
+/// The sections that move together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Group<'a> {
+    /// The series that starts at this heading, such as "Case 1", "Case 2" and "Case 3".
+    Series(usize),
+    /// The long subsections of the section at this heading.
+    Subsections(usize),
+    /// The chapters with this label, such as "Template" in "Template: Epic".
+    Label(&'a str),
+}
+
+fn group<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Option<Group<'a>> {
+    let (label, parent) = (skill.title(cut.index).split_once(": "), skill.parents[cut.index]);
+    skill.series[cut.index].map(Group::Series).or_else(|| match Priority::of(skill, cut) {
+        Priority::Subsection => parent.map(Group::Subsections),
+        Priority::Chapter => label.map(|(label, _)| Group::Label(label)),
+        _ => None,
+    })
+}
+
+/// Whether `turn` leaves over a third of a section's lines in the siblings of what it moves.
+fn is_uneven(skill: &SectionedSkill, turn: &Turn) -> bool {
+    let moving: usize = turn.iter().map(|cut| cut.lines(skill)).sum();
+    let all: usize = skill.siblings(turn[0].index).map(|sibling| skill.lines(sibling)).sum();
+    moving * 3 < all * 2
 }
 
 impl Priority {
     fn of(skill: &SectionedSkill, cut: &Cut) -> Self {
-        let is_chapter = !skill.is_subsection(cut.index);
+        let (title, is_chapter) = (skill.title(cut.index), !skill.is_subsection(cut.index));
+        let lines_above =
+            skill.source[skill.frontmatter.body_start..cut.span.start].lines().count();
         match cut.topic {
+            Topic::Step if headings::is_optional(title) => Self::Subsection,
             Topic::Block => Self::StepBlock,
             Topic::Step => Self::StepDetail,
             Topic::Examples | Topic::Trouble if is_chapter => Self::Optional,
-            _ if headings::is_optional(skill.title(cut.index)) => Self::Optional,
+            _ if headings::is_optional(title) && is_chapter => Self::Optional,
             Topic::Workflow => Self::Chapter,
-            _ if cut.span.len() < THIN_BYTES => Self::Doubtful,
-            _ if headings::announces_setup(skill.title(cut.index)) => Self::Doubtful,
-            _ if is_chapter
-                && !skill.is_reference(cut.index)
-                && skill.is_probably_reference(cut.index) =>
-            {
+            _ if cut.saving(skill) < GOOD_SAVING || headings::announces_setup(title) => {
+                Self::Doubtful
+            }
+            _ if lines_above * 5 < skill.body_lines && !skill.is_reference(cut.index) => {
                 Self::Doubtful
             }
             _ if is_chapter => Self::Chapter,
@@ -197,9 +196,7 @@ fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<C
         Role::Topic(Topic::Step) => Topic::Step,
         _ if skill.is_list_entry(index) => return None,
         Role::Topic(topic) => topic,
-        Role::Unknown if skill.is_reference(index) || skill.is_probably_reference(index) => {
-            Topic::Lookup
-        }
+        Role::Unknown if skill.is_reference(index) => Topic::Lookup,
         Role::Unknown => return None,
     };
     let title = skill.title(index);
@@ -223,7 +220,8 @@ fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<C
     // file, so nothing would be saved.
     let is_most = |cut: &Cut| cut.lines(skill) * 3 > skill.body_lines * 2;
     let is_needed_step = |cut: &Cut| {
-        topic == Topic::Step && (cut.lines(skill) < LEAST_STEP || cut.hides_control_flow(skill))
+        let is_short = cut.lines(skill) < LEAST_STEP.min(skill.body_lines / 5);
+        topic == Topic::Step && (is_short || cut.hides_control_flow(skill))
     };
     let is_worthwhile = |cut: &Cut| cut.is_clean(skill) && !is_most(cut) && !is_needed_step(cut);
     let whole = (!skill.inner(index).any(must_stay))

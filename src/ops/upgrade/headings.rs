@@ -12,7 +12,7 @@ const SERIES: usize = 3;
 
 /// Words that mark numbered headings as a sequence, as in "Task 2" or "Rule 3". The model needs
 /// every part of a sequence, so these headings do not count as a series of references.
-const IN_TURN: &str = "task|part|round|pass|gate|wave|rule|check|action|fase|etapa|parte|teil|partie|adım|krok|stap|bước|этап|\
+const IN_TURN: &str = "task|part|layer|tier|round|pass|gate|wave|rule|check|action|fase|etapa|parte|teil|partie|adım|krok|stap|bước|этап|\
                        階段|任务|任務|規則|フェーズ|手順|第";
 
 /// Words that mark a heading as a section of rules. These words take precedence over the other word
@@ -27,6 +27,7 @@ const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidel
 const EVERY_USE: &str = "requirements|checklist|core|required|security|output|report|instructions|steps|task|behavior|\
                          behaviors|usage|quick start|quick reference|run|mistakes|pitfalls|anti patterns|best practices|\
                          gotchas|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
+                         what is|related|see also|when to load|bundled|overview|concepts|file structure|directory structure|\
                          philosophy|preferred|recommended|default|scope|roles|personas|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|要求|输出|輸出|安全";
 
 /// Words that mark a section as a catalogue, of which one use of the skill needs only a part. These
@@ -38,7 +39,8 @@ const TOPICS: [(Topic, &str); 4] = [
     (Topic::Result, "template|templates|plantilla|模板|テンプレート"),
     (
         Topic::Trouble,
-        "troubleshooting|faq|common issues|known issues|common errors|known errors|error codes|common problems|常见问题|故障|トラブル",
+        "troubleshooting|faq|common issues|known issues|common errors|known errors|error codes|common problems|\
+         error recovery|debugging|常见问题|故障|トラブル",
     ),
     (
         Topic::Examples,
@@ -99,7 +101,8 @@ pub fn is_catalogue(heading: &str) -> bool {
 pub fn is_optional(heading: &str) -> bool {
     mentions(
         heading,
-        "optional|advanced|appendix|changelog|version history|migration guide|可选|可選|进阶|進階",
+        "optional|advanced|alternative|fallback|legacy|only if|appendix|changelog|version history|\
+         migration guide|可选|可選|进阶|進階",
     )
 }
 

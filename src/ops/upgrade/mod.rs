@@ -3,6 +3,7 @@
 
 mod cut;
 mod edit;
+mod file_list;
 mod fit;
 mod fixed_text;
 mod floor;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
+use super::file_list::FileList;
 use super::fixed_text::{self, tags};
 use super::headings::{self, Topic};
 use super::pin::Pin;
@@ -42,6 +43,8 @@ pub struct SectionedSkill<'a> {
     pub outline: Outline,
     pub has_title: bool,
     pub body_lines: usize,
+    /// Whether the skill lists its reference files. Each new file then adds a line to that list.
+    pub has_file_list: bool,
     /// For each heading, the index of its parent heading.
     pub parents: Vec<Option<usize>>,
     /// For each heading, the standard section (Overview, Process and so on) that it starts, if any.
@@ -76,6 +79,7 @@ impl<'a> SectionedSkill<'a> {
             source,
             has_title,
             body_lines: source[frontmatter.body_start..].lines().count(),
+            has_file_list: FileList::find(source, &outline).is_some(),
             parents: outline.parents(),
             essential: essential_sections(&outline, has_title),
             series: headings::series(&outline),
@@ -317,7 +321,8 @@ impl<'a> SectionedSkill<'a> {
             && self.inner(index).len() > 1
             && data >= lines(|kind| *kind == BlockKind::Paragraph)
             && !self.has_steps(index)
-            && !self.gives_orders(&span)
+            && !self.inner(index).any(|inner| section::is_step(self.title(inner)))
+            && !self.gives_orders(&self.own_span(index))
     }
 
     /// Whether the section is one short entry of a numbered list of subsections, such as the third

@@ -45,7 +45,7 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
             }
             (Role::Process, _) => Role::Topic(Topic::Step),
             (Role::Topic(topic), _) => Role::Topic(own.unwrap_or(topic)),
-            (_, Some(Topic::Examples)) => Role::Topic(Topic::Examples),
+            (_, Some(topic @ (Topic::Examples | Topic::Trouble))) => Role::Topic(topic),
             _ if headings::is_catalogue(title) => Role::Topic(Topic::Lookup),
             _ if headings::is_for_every_use(title) => Role::EveryUse,
             (_, Some(topic)) => Role::Topic(topic),
@@ -57,6 +57,8 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
             }
             _ if headings::is_numbered_step(title) => Role::Topic(Topic::Lookup),
             _ if skill.gives_orders(&skill.own_span(index)) => Role::EveryUse,
+            // The subsections of such a chapter take its role, whatever their own headings say.
+            _ if skill.is_probably_reference(index) => Role::Topic(Topic::Lookup),
             _ => Role::Unknown,
         });
     }

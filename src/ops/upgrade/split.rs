@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::cut::{self, Cut};
+use super::file_list::FileList;
 use super::headings::Topic;
 use super::movable::{Kept, SectionedSkill};
 use super::pin::Pin;
@@ -21,6 +22,7 @@ use crate::relocate::sections;
 use crate::relocate::sections::SectionMove;
 use crate::skill::name;
 use crate::syntax::outline::Outline;
+use crate::syntax::prose;
 use crate::template::builtin;
 
 /// File names that a moved section must not get. The first two are used by the placeholder files
@@ -128,7 +130,23 @@ pub fn plan(
         let written = plan.tree().text(&section.file, limits::FILE_BYTES);
         section.tokens = written.map_or(0, |file| claude::estimated_tokens(&file.text));
     }
-    Ok((remainder, Split { moved, kept, relinked }))
+    Ok((with_files_listed(remainder, &skill, folder, &moved), Split { moved, kept, relinked }))
+}
+
+/// Adds the new files to the author's list of reference files in `remainder`, if it has one.
+fn with_files_listed(
+    remainder: String,
+    skill: &SectionedSkill,
+    folder: &Path,
+    moved: &[MovedSection],
+) -> String {
+    let outline = Outline::parse(&remainder, skill.frontmatter.body_start);
+    let Some(list) = FileList::find(&remainder, &outline) else { return remainder };
+    let files = Vec::from_iter(moved.iter().map(|section| {
+        let subject = prose::literal(&skill.subject(section.index), &skill.frontmatter.arguments());
+        (paths::slashed(&paths::relative(&section.file, folder)), subject.to_string())
+    }));
+    list.extended(&remainder, &files)
 }
 
 /// Parses `source` into sections, and marks the sections that the user passed to `--keep` as
