@@ -295,7 +295,7 @@ fn every_upgrade_of_a_command_is_one_operation() {
      Created .claude/skills/a-b/references/reference.md
      Created .claude/skills/a-b/scripts/x.sh
      Updated .claude/skills/a-b/SKILL.md (63 -> 43 lines)
-   Estimated 72 -> 338 tokens read on every use, 63 read only if needed
+   Estimated 72 -> 340 tokens read on every use, 63 read only if needed
      Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/x.sh" *)
     Finished /a:b from level 1 to 3; `skill undo` reverts this
         Next fill in each TODO in SKILL.md
@@ -326,7 +326,7 @@ Deploy.
 
 ## Reference
 
-When the task involves "Reference", read [references/reference-2.md](references/reference-2.md).
+Read [references/reference-2.md](references/reference-2.md) when the task involves "Reference" or "Flags".
 
 ## Common Rationalizations
 
@@ -557,4 +557,54 @@ fn a_generic_subsection_is_named_after_its_parent() {
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --split").ok().says("references/logging-advanced-patterns.md");
     assert!(sandbox.read(PAGE).contains("involves \"Logging: Advanced Patterns\""));
+}
+
+#[test]
+fn the_authors_list_of_files_gains_the_new_file_in_its_own_style() {
+    for (item, added) in [
+        ("- **`references/a.md`** - One", "- **`references/glossary.md`** - Glossary"),
+        ("* references/a.md", "* references/glossary.md"),
+        ("- [One](references/a.md): The first", "- [Glossary](references/glossary.md)"),
+        (
+            "- [a.md](references/a.md) — One",
+            "- [references/glossary.md](references/glossary.md) — Glossary",
+        ),
+    ] {
+        for ending in ["\n", "\r\n"] {
+            let text = long(&format!(
+                "# Demo\n\n## Glossary\n\nROWS\n## Files\n\n{item}\n{item}\n\nEnd.\n"
+            ));
+            let sandbox = Sandbox::with(&[(PAGE, &text.replace('\n', ending))]);
+            sandbox.skill("upgrade --split").ok();
+            let expected = format!("{item}\n{added}\n\nEnd.\n").replace('\n', ending);
+            assert!(sandbox.read(PAGE).ends_with(&expected), "{}", sandbox.read(PAGE));
+        }
+    }
+}
+
+#[test]
+fn related_sections_move_together() {
+    for (text, moved) in [
+        (
+            "## Template: Epic\n\nROWS\n## Template: Bug\n\nROWS",
+            ["Template: Epic", "Template: Bug"],
+        ),
+        (
+            "## Usage\n\nROWSROWS\n## API\n\n$ARGUMENTS\n\n### Output\n\n$0\n\n### Chat\n\nROWS\n### Users\n\nROWS",
+            ["Chat", "Users"],
+        ),
+    ] {
+        let text = format!("# Demo\n\n{text}");
+        let limit = long(&text).lines().count() - 10;
+        assert_eq!(moved_by(&format!("upgrade --max-lines {limit}"), &text, &[]), moved);
+    }
+}
+
+#[test]
+fn a_short_step_and_a_short_table_among_steps_stay() {
+    let rows = "| a | b |\n".repeat(40);
+    let steps = (1..=6).map(|number| format!("## Step {number}\n\n{}\n", "Do it.\n".repeat(40)));
+    let text =
+        format!("# Demo\n\n{}## Cas limites\n\n| a | b |\n|-|-|\n{rows}", String::from_iter(steps));
+    assert!(moved_by("upgrade --max-lines 280", &text, &[]).is_empty());
 }

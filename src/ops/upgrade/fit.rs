@@ -206,6 +206,17 @@ fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<C
     if topic == Topic::Lookup && is_needed_part {
         return None;
     }
+    // Among steps, a short section of code or tables is usually a part of the procedure, unless its
+    // heading calls it reference material.
+    let is_unannounced = Topic::of(title).is_none() && !headings::is_catalogue(title);
+    if topic == Topic::Lookup
+        && is_unannounced
+        && skill.is_procedure
+        && !skill.is_subsection(index)
+        && skill.lines(index) < LEAST_STEP
+    {
+        return None;
+    }
     let must_stay = |inner: usize| {
         let is_needed = matches!(roles[inner], Role::EveryUse | Role::Process)
             && skill.own_pin(inner).is_none();

@@ -121,7 +121,7 @@ pub fn is_generic(heading: &str) -> bool {
 
 /// Whether the heading announces groundwork that the later sections build on.
 pub fn announces_setup(heading: &str) -> bool {
-    mentions(heading, "setup|set up|getting started|fundamentals|basics")
+    mentions(heading, "setup|set up|getting started|fundamentals|basics|structure|available")
 }
 
 pub fn is_numbered_step(heading: &str) -> bool {

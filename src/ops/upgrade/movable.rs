@@ -43,6 +43,8 @@ pub struct SectionedSkill<'a> {
     pub outline: Outline,
     pub has_title: bool,
     pub body_lines: usize,
+    /// Whether at least three headings are steps, such as "Step 2".
+    pub is_procedure: bool,
     /// Whether the skill lists its reference files. Each new file then adds a line to that list.
     pub has_file_list: bool,
     /// For each heading, the index of its parent heading.
@@ -80,6 +82,12 @@ impl<'a> SectionedSkill<'a> {
             has_title,
             body_lines: source[frontmatter.body_start..].lines().count(),
             has_file_list: FileList::find(source, &outline).is_some(),
+            is_procedure: outline
+                .headings
+                .iter()
+                .filter(|heading| section::is_step(&heading.title))
+                .count()
+                >= 3,
             parents: outline.parents(),
             essential: essential_sections(&outline, has_title),
             series: headings::series(&outline),

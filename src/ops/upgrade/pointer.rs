@@ -31,6 +31,7 @@ pub fn line(
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));
     let is_decoration = |c: char| !c.is_ascii_graphic() && !c.is_alphanumeric() || c == ':';
     let follows_a_colon = skill.source[..cut.pointer_at].trim_end().ends_with([':', '：']);
+    let parts = parts(skill, cut);
     let data = json!({
         "link": links::encode(&path),
         "path": path,
@@ -38,7 +39,8 @@ pub fn line(
         "title": skill.subject(cut.index).trim_start_matches(is_decoration).trim_end_matches(':'),
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
-        "parts": parts(skill, cut).join("; "),
+        "has_one_part": parts.len() == 1,
+        "parts": parts.join("; "),
         "arguments": skill.frontmatter.arguments(),
     });
     builtin::line(language, "pointers/moved.md", &data)
@@ -47,13 +49,14 @@ pub fn line(
 /// The subjects of the moved text: its outermost subheadings, or else its bold labels.
 fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
     let mut parts = subheadings(skill, cut);
+    // After "It covers:", a single part would pass for the whole of the section.
+    let least = if cut.topic == Topic::Lookup && !parts.is_empty() { 1 } else { 2 };
     if parts.is_empty() && !matches!(cut.topic, Topic::Result | Topic::Block) {
         // A label that the file repeats, such as "Solution", names no subject.
         parts
             .extend(skill.labels(&cut.span).filter(|label| !skill.repeated_labels.contains(label)));
     }
-    // A single part would pass for the whole of the section.
-    if !(2..=MOST_PARTS).contains(&parts.len()) {
+    if !(least..=MOST_PARTS).contains(&parts.len()) {
         return vec![];
     }
     let parts = parts.into_iter().map(|part| without_number(part).trim_end_matches([':', '.']));
