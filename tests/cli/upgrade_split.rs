@@ -608,3 +608,20 @@ fn a_short_step_and_a_short_table_among_steps_stay() {
         format!("# Demo\n\n{}## Cas limites\n\n| a | b |\n|-|-|\n{rows}", String::from_iter(steps));
     assert!(moved_by("upgrade --max-lines 280", &text, &[]).is_empty());
 }
+
+#[test]
+fn a_sample_document_is_not_cut_in_pieces() {
+    for text in [
+        "## Examples\n\n```markdown\nROWS```sh\nls\n```\n\n## Part of the sample\n\n```\n\n```\n",
+        "## Output Format\n\n# Plan\n\n## 1. Outage\n\n### Step 1\n\nROWS\n### Step 2\n\nROWS",
+    ] {
+        let text = format!("# Demo\n\nROWS\n{text}");
+        assert!(moved_by("upgrade --max-lines 125", &text, &[]).is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn an_example_about_rules_is_not_a_section_of_rules() {
+    let text = "# Demo\n\n## Examples\n\n### Lint: a file\n\nROWS\n### Lint: its rules\n\nAll.\n";
+    assert_eq!(moved_by("upgrade --split", text, &[]), ["Examples"]);
+}

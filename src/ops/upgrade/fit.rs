@@ -127,7 +127,13 @@ fn turns(skill: &SectionedSkill, long: &[Cut]) -> Vec<Turn> {
         }
     }
     turns.sort_by_cached_key(|turn| match Priority::of(skill, &turn[0]) {
-        Priority::Subsection if is_uneven(skill, turn) => Priority::Uneven,
+        priority
+            if priority <= Priority::Doubtful
+                && skill.is_subsection(turn[0].index)
+                && is_uneven(skill, turn) =>
+        {
+            Priority::Uneven
+        }
         priority => priority,
     });
     turns

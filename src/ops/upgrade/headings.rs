@@ -89,6 +89,10 @@ pub fn announces_rules(heading: &str) -> bool {
     mentions(heading, RULES)
 }
 
+pub fn announces_output(heading: &str) -> bool {
+    mentions(heading, "output format|output template|output structure|输出格式|輸出格式|出力形式")
+}
+
 pub fn announces_several_templates(heading: &str) -> bool {
     mentions(heading, "templates|plantillas|模板|テンプレート")
 }

@@ -104,7 +104,17 @@ impl<'a> SectionedSkill<'a> {
         };
         for index in skill.indices() {
             let is_inherited = skill.parents[index].is_some_and(|parent| skill.is_rules[parent]);
-            let is_announced = headings::announces_rules(skill.title(index));
+            // In "Example 2: Listing the rules", the word "rules" is only the entry's subject.
+            let is_entry = skill.parents[index]
+                .filter(|parent| !skill.is_title(*parent))
+                .is_some_and(|parent| {
+                    matches!(Topic::of(skill.title(parent)), Some(Topic::Examples | Topic::Trouble))
+                })
+                && skill.title(index).contains(": ");
+            let is_announced = match is_entry {
+                true => Directives::All.are_in(skill.title(index)),
+                false => headings::announces_rules(skill.title(index)),
+            };
             let is_rules = is_announced
                 || Directives::All.dominate(source, &skill.outline, &skill.own_span(index));
             skill.is_rules.push(!skill.is_title(index) && (is_inherited || is_rules));
@@ -222,6 +232,7 @@ impl<'a> SectionedSkill<'a> {
     pub fn is_unclosed(&self, span: &Range<usize>) -> bool {
         span.contains(&self.outline.last_block) && self.outline.ends_open(self.source)
             || self.cuts_a_tag(span)
+            || cuts_nested_fences(&self.source[span.clone()])
     }
 
     /// Returns the indexes of the long reference sections that can move, and the other long
@@ -354,6 +365,15 @@ impl<'a> SectionedSkill<'a> {
             && !is_in_a_step
     }
 
+    /// Whether the section is a part of the document that the skill writes: it is under a heading
+    /// such as "Output Format", or under a second title that follows such a heading.
+    pub fn is_in_output(&self, index: usize) -> bool {
+        self.with_ancestors(index).skip(1).filter(|above| !self.is_title(*above)).any(|above| {
+            let is_second_title = self.outline.headings[above].depth == 1 && above > 0;
+            headings::announces_output(self.title(above - usize::from(is_second_title)))
+        })
+    }
+
     /// Whether the section is inside another section, not counting the skill's title.
     pub fn is_subsection(&self, index: usize) -> bool {
         self.parents[index].is_some_and(|parent| !self.is_title(parent))
@@ -448,6 +468,20 @@ impl<'a> SectionedSkill<'a> {
         tags(part).for_each(|(name, step)| *balance.entry(name).or_default() += step);
         alone.any(|(name, _)| balance[name] != 0 && self.closed_tags.contains(name))
     }
+}
+
+/// Whether `part` has only one end of a code block, as its author meant the block. Authors often
+/// nest one fence in another of the same length. Markdown then ends the outer block early, and reads
+/// the headings in the rest of the block as sections.
+fn cuts_nested_fences(part: &str) -> bool {
+    let fences = part.lines().filter_map(|line| line.trim().strip_prefix("```"));
+    let languages =
+        fences.map(|rest| rest.trim_start_matches('`')).filter(|rest| !rest.contains('`'));
+    let depth = languages.fold(0_usize, |depth, language| match language.is_empty() && depth > 0 {
+        true => depth - 1,
+        false => depth + 1,
+    });
+    depth > 0
 }
 
 /// The keyword and the name, if `line` starts the definition of a function or a class.

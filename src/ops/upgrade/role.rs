@@ -24,11 +24,14 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
         let parent = skill.parents[index].filter(|parent| !skill.is_title(*parent));
         let (outer, own) = (parent.map_or(Role::Unknown, |parent| roles[parent]), Topic::of(title));
         let is_step = essential == Some(Section::Process) && headings::is_numbered_step(title);
+        let is_in_output = skill.is_in_output(index);
         roles.push(match (outer, own) {
             _ if skill.is_title(index) => Role::EveryUse,
             _ if skill.is_index(&skill.own_span(index)) && !skill.is_pointer(index) => {
                 Role::EveryUse
             }
+            // The numbered parts of a document that the skill writes are not steps.
+            _ if is_in_output && headings::is_numbered_step(title) => Role::EveryUse,
             (Role::Topic(Topic::Step), Some(topic @ (Topic::Examples | Topic::Trouble))) => {
                 Role::Topic(topic)
             }
