@@ -320,21 +320,20 @@ fn apply_rules(
         }
         silenced.apply(options, findings)
     };
-    let mut by_scope = HashMap::default();
+    let (mut by_scope, mut granted_from) = (HashMap::default(), HashMap::default());
     for CheckTarget { scope: own, .. } in &targets {
         by_scope.entry(own.folder.as_os_str()).or_insert_with(|| {
-            (
-                options.within(workspace, own),
-                granted_in_settings(workspace, own),
-                NameResolver::new(workspace, own),
-            )
+            // A repository's plugins all run with the same settings, so read those only once.
+            let start = start_for(workspace, own);
+            granted_from.entry(start).or_insert_with(|| granted_in_settings(workspace, own));
+            (options.within(workspace, own), start, NameResolver::new(workspace, own))
         });
     }
     let check = |target: &CheckTarget, prompt_file: &PromptFile| {
-        let (options, granted, names) = &by_scope[target.scope.folder.as_os_str()];
+        let (options, start, names) = &by_scope[target.scope.folder.as_os_str()];
         let context = CheckContext {
             view: Some(&found.view),
-            granted_in_settings: granted,
+            granted_in_settings: &granted_from[start],
             ..CheckContext::new(scope, options, names)
         };
         let extent = if target.has_folder { Extent::WholeFolder } else { Extent::FileOnly };
@@ -489,15 +488,18 @@ fn checks(options: &CheckOptions) -> impl Iterator<Item = Check> {
 /// Returns the allow rules from all settings files that apply. If `scope` is a project, that
 /// project's settings are used. Otherwise the current project's are.
 fn granted_in_settings(workspace: &Workspace, scope: &Scope) -> Vec<String> {
-    let own = Some(scope).filter(|scope| {
-        scope.kind == crate::view::ScopeKind::Project && scope.folder.ends_with(".claude")
-    });
-    let settings = workspace.settings_from(
-        own.or(workspace.project.as_ref()).map_or(&workspace.start, |project| &project.base),
-    );
+    let settings = workspace.settings_from(start_for(workspace, scope));
     settings
         .iter()
         .flat_map(|file| file.rules_with(Effect::Allow))
         .map(|rule| rule.text.clone())
         .collect()
+}
+
+/// The folder in which Claude Code probably starts when it runs a skill of `scope`.
+fn start_for<'a>(workspace: &'a Workspace, scope: &'a Scope) -> &'a Path {
+    let own = Some(scope).filter(|scope| {
+        scope.kind == crate::view::ScopeKind::Project && scope.folder.ends_with(".claude")
+    });
+    own.or(workspace.project.as_ref()).map_or(&workspace.start, |project| &project.base)
 }

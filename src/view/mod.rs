@@ -107,8 +107,9 @@ impl<'a> View<'a> {
             scope.is_read_only
                 && scope.namespace.as_ref().is_some_and(|name| current.contains(name))
         };
-        for scope in scopes.iter().filter(|scope| !is_replaced(scope)) {
-            let (scan, scope) = (Scan::of(workspace, scope), Arc::new(scope.clone()));
+        let scan = |scope: &Scope| (Scan::of(workspace, scope), Arc::new(scope.clone()));
+        for (scan, scope) in parallel::map(scopes.iter().filter(|scope| !is_replaced(scope)), scan)
+        {
             files.extend(scan.files.into_iter().map(|file| (scope.clone(), file)));
             strays.extend(scan.strays);
         }

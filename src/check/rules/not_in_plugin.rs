@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use super::prelude::*;
 use crate::check::purpose::Purpose;
-use crate::files::Tree;
-use crate::view::Scope;
+use crate::files::FileKind;
 use crate::view::manifest::MANIFEST;
+use crate::view::{Scope, Workspace};
 
 define_rules! {
     checks: [Targets(check)];
@@ -47,7 +47,7 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
                 && Purpose::of_folders(&inside) == Purpose::InUse
         };
         findings.extend(
-            candidates(tree, plugin)
+            candidates(targets.view.workspace, plugin)
                 .into_iter()
                 .filter(is_unloaded)
                 .map(|file| finding(plugin, &file)),
@@ -57,26 +57,31 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
 
 /// Returns the files that look like skills or commands, but are outside the folders that the plugin
 /// normally loads from.
-fn candidates(tree: Tree, plugin: &Scope) -> Vec<PathBuf> {
+fn candidates(workspace: &Workspace, plugin: &Scope) -> Vec<PathBuf> {
+    let tree = workspace.tree;
     let (base, beside_manifest) = (&plugin.base, plugin.base.join(".claude-plugin"));
-    let mut skill_folders =
-        vec![base.clone(), beside_manifest.clone(), beside_manifest.join("skills")];
-    let mut command_folders = vec![beside_manifest.join("commands")];
+    let in_manifests_folder =
+        |name: &str| workspace.child(&beside_manifest, name).map(|_| beside_manifest.join(name));
+    let mut skill_folders = vec![base.clone(), beside_manifest.clone()];
+    skill_folders.extend(in_manifests_folder("skills"));
     skill_folders.extend((!plugin.skill_paths.contains(&plugin.skills())).then(|| plugin.skills()));
+    let mut command_folders = Vec::from_iter(in_manifests_folder("commands"));
     command_folders.extend(
         (!plugin.command_paths.contains(&base.join("commands"))).then(|| base.join("commands")),
     );
 
-    let skills = skill_folders
+    let listings =
+        Vec::from_iter(skill_folders.iter().filter_map(|folder| workspace.children(folder)));
+    let folders = listings
         .iter()
-        .flat_map(|folder| tree.children(folder))
-        .filter(|skill| !tree.exists(&skill.join(MANIFEST)));
-    let mut files = Vec::from_iter(
-        skills
-            .chain([base.clone()])
-            .map(|skill| skill.join("SKILL.md"))
-            .filter(|file| tree.is_file(file)),
-    );
+        .flat_map(|children| children.iter())
+        .filter(|(_, kind)| *kind != FileKind::File);
+    let is_own_skill = |folder: &&PathBuf| {
+        tree.is_file(&folder.join("SKILL.md"))
+            && (*folder == base || !tree.exists(&folder.join(MANIFEST)))
+    };
+    let skills = folders.map(|(folder, _)| folder).chain([base]).filter(is_own_skill);
+    let mut files = Vec::from_iter(skills.map(|skill| skill.join("SKILL.md")));
     let is_command = |file: &PathBuf| {
         let stem = paths::file_name(file).strip_suffix(".md");
         stem.is_some_and(|stem| {
