@@ -77,6 +77,14 @@ pub fn file_name(path: &Path) -> &str {
     )
 }
 
+/// Whether the last component of `path` is `name`, ignoring the case of ASCII letters.
+pub fn is_named_like(path: &Path, name: &str) -> bool {
+    // Comparing the path's end first is much faster than finding its last component.
+    let bytes = path.as_os_str().as_encoded_bytes();
+    bytes[bytes.len().saturating_sub(name.len())..].eq_ignore_ascii_case(name.as_bytes())
+        && file_name(path).len() == name.len()
+}
+
 /// Returns the folder that contains `path`. For the root folder, returns the root folder itself.
 pub fn parent(path: &Path) -> &Path {
     split_plain(path).map_or_else(|| path.parent().unwrap_or(path), |(folder, _)| Path::new(folder))

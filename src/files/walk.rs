@@ -21,6 +21,11 @@ pub struct Walk {
     /// Folders that may contain skills or commands: every `.claude`, and every `.claude-plugin` or
     /// `commands` folder that is not git-ignored.
     pub scope_marks: Vec<PathBuf>,
+    /// Whether to fill `skill_listings`.
+    pub keeps_listings: bool,
+    /// The contents of each folder in or below a `skills` folder, so that the skills' folders need
+    /// not be read a second time.
+    pub skill_listings: Vec<(PathBuf, Vec<(PathBuf, FileKind)>)>,
     /// If set, the walk skips each folder whose path ends with these components.
     pub skipped: Option<&'static str>,
 }
@@ -39,11 +44,12 @@ impl Walk {
         let mut level = vec![(top.to_owned(), unshared.rev().map(Arc::new).collect())];
         while !level.is_empty() {
             let list =
-                |(folder, rules): (PathBuf, RuleStack)| Self::list(tree, &folder, rules, git, top);
+                |(folder, rules): (PathBuf, RuleStack)| self.list(tree, &folder, rules, git, top);
             for (mut found, folders) in parallel::map(level.split_off(0), list) {
                 self.files.append(&mut found.files);
                 self.links.append(&mut found.links);
                 self.scope_marks.append(&mut found.scope_marks);
+                self.skill_listings.append(&mut found.skill_listings);
                 level.extend(folders.into_iter().filter(|(subfolder, _)| {
                     self.skipped.is_none_or(|end| !subfolder.ends_with(end))
                 }));
@@ -54,6 +60,7 @@ impl Walk {
     /// Lists one folder. Returns the entries found, and the subfolders to walk next with their
     /// ignore rules.
     fn list(
+        &self,
         tree: Tree,
         folder: &Path,
         mut rules: RuleStack,
@@ -68,6 +75,10 @@ impl Walk {
         let (mut found, mut folders) = (Self::default(), vec![]);
         if has(".git") && folder != top {
             return (found, folders);
+        }
+        let is_in_skills = |way: &Path| way.iter().any(|part| part == "skills");
+        if self.keeps_listings && folder.strip_prefix(top).is_ok_and(is_in_skills) {
+            found.skill_listings.push((folder.to_owned(), children.clone()));
         }
         rules.extend(
             git.filter(|_| has(".gitignore")).map(|git| Arc::new(git.rules_in(tree, folder))),

@@ -113,11 +113,16 @@ impl Inventory {
     /// Like [`Self::below`], but skips the contents of `.claude/skills` folders. Use this when the
     /// skills are read separately, through their scopes.
     pub fn around_skills(workspace: &Workspace, top: &Path) -> Self {
-        Self::walked(workspace, top, Walk { skipped: Some(".claude/skills"), ..Walk::default() })
+        let walk =
+            Walk { skipped: Some(".claude/skills"), keeps_listings: true, ..Walk::default() };
+        Self::walked(workspace, top, walk)
     }
 
     fn walked(workspace: &Workspace, top: &Path, mut walk: Walk) -> Self {
         walk.add(workspace.tree, top, Some(&workspace.repository_of(&top.join(".git"))));
+        for (folder, children) in walk.skill_listings {
+            workspace.remember_children(&folder, children.into());
+        }
         let (projects, others): (Vec<_>, Vec<_>) =
             walk.scope_marks.iter().partition(|mark| mark.ends_with(".claude"));
         let projects = projects

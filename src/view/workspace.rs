@@ -218,6 +218,13 @@ impl<'t> Workspace<'t> {
         if self.tree.is_disk() { self.folders.get(folder, list) } else { list() }
     }
 
+    /// Adds a listing that was already read to the cache of [`Self::children`].
+    pub(super) fn remember_children(&self, folder: &Path, children: Children) {
+        if self.tree.is_disk() {
+            self.folders.get(folder, || Some(children));
+        }
+    }
+
     /// The kind of the file or folder called `name` in a skill's `folder`. `None` if it does not
     /// exist.
     pub fn child(&self, folder: &Path, name: &str) -> Option<FileKind> {
@@ -227,8 +234,7 @@ impl<'t> Workspace<'t> {
         };
         // If the name differs only in letter case, ask the file system, which may or may not be
         // case-sensitive.
-        let (path, kind) =
-            children.iter().find(|(path, _)| paths::file_name(path).eq_ignore_ascii_case(name))?;
+        let (path, kind) = children.iter().find(|(path, _)| paths::is_named_like(path, name))?;
         if paths::file_name(path) == name { Some(*kind) } else { ask() }
     }
 
@@ -243,8 +249,8 @@ impl<'t> Workspace<'t> {
                 let children = self.children(&folder)?;
                 let alike = children
                     .iter()
-                    .map(|(child, _)| paths::file_name(child))
-                    .filter(|name| name.eq_ignore_ascii_case(typed));
+                    .filter(|(child, _)| paths::is_named_like(child, typed))
+                    .map(|(child, _)| paths::file_name(child));
                 alike.min_by_key(|name| *name != typed)?.to_owned()
             };
             folder.push(&name);
