@@ -302,3 +302,22 @@ fn an_overridden_file_is_an_error_only_if_its_instructions_are_lost() {
         assert_eq!(findings(&Sandbox::with(&files), "check").join(", "), expected, "{body}");
     }
 }
+
+#[test]
+fn a_project_command_that_a_plugin_publishes_may_use_the_plugins_root() {
+    let sandbox = Sandbox::with(&[
+        (".claude/commands/a.md", "Run `sh ${CLAUDE_PLUGIN_ROOT}/run.sh`.\n"),
+        ("run.sh", "ls\n"),
+    ]);
+    assert_eq!(findings(&sandbox, "check"), ["warning inert-variable"]);
+    let manifest = r#"{"name": "kit", "commands": "./.claude/commands/"}"#;
+    sandbox.write(".claude-plugin/plugin.json", manifest);
+    assert_eq!(findings(&sandbox, "check"), NONE);
+}
+
+#[test]
+fn the_help_for_a_dead_link_names_the_file_that_the_skill_has() {
+    let skill = page("description: Use when testing", "Read [it](references/api.md).");
+    let files = [(".claude/skills/a/SKILL.md", &*skill), (".claude/skills/a/api.md", "API\n")];
+    Sandbox::with(&files).skill("check").exits(1).says("write `api.md`");
+}

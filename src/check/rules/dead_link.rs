@@ -66,11 +66,17 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     findings.extend(found.take(MAX_FINDINGS));
 }
 
-/// The finding for a missing file that the model is told to read. If another skill in the same
-/// folder has a file with that path, the help points there.
+/// The finding for a missing file that the model is told to read. If the skill has the file
+/// elsewhere, or another skill in the same folder has it, the help points there.
 fn skipped_file(path: CheckedNeed, shown: &str) -> Finding {
     let finding =
         path.finding(Rule::DeadLink, format!("`{shown}` does not exist")).note(SKIPPED_FILE_NOTE);
+    let name = paths::file_name(Path::new(path.path()));
+    if let Some(file) =
+        path.checked_file.files().iter().find(|file| paths::file_name(&file.path) == name)
+    {
+        return finding.help(format!("the skill has a file of that name; write `{}`", file.name));
+    }
     let tree = path.checked_file.tree;
     let siblings = path
         .checked_file

@@ -117,6 +117,7 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
         // A skill that teaches how to write plugins quotes the variable for the reader's plugin.
         Variable::PluginRoot | Variable::PluginData
             if !target.is_loose
+                && !is_also_in_a_plugin(path.checked_file)
                 && (need.place.is_automatic() || !path.checked_file.teaches_authoring()) =>
         {
             ("a plugin", format!("start the path from `{SKILL_DIR}` or `${{CLAUDE_PROJECT_DIR}}`"))
@@ -124,6 +125,13 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
         _ => return None,
     };
     Some(finding(format!("{name} expands only in {place}")).help(help).certain_if(false))
+}
+
+/// Whether a plugin publishes this project file too. The file is then written for the plugin's users.
+fn is_also_in_a_plugin(file: &CheckedFile) -> bool {
+    let mut entries = file.context.view.iter().flat_map(|view| &view.entries);
+    entries
+        .any(|entry| entry.scope.kind == ScopeKind::Plugin && entry.real_path() == file.target.path)
 }
 
 fn unquoted(path: CheckedNeed, target: &Target) -> Option<Finding> {

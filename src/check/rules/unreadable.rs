@@ -105,7 +105,11 @@ fn unreadable(tree: Tree, target: &CheckTarget) -> Option<Finding> {
             .fix(Fix::reencode().changing("the file's text and settings take effect")),
         Ok(_) => return None,
         Err(Cause::Missing) => dangling(tree, target.path),
-        Err(Cause::UnknownEncoding | Cause::Binary) => garbage("this file is not UTF-8"),
+        Err(Cause::UnknownEncoding) => garbage("this file is not UTF-8"),
+        Err(Cause::Binary) => {
+            Finding::new(Rule::Encoding, "this file contains NUL bytes, so it was not checked")
+                .help("remove the NUL bytes, or save the file as UTF-8 if it has another encoding")
+        }
         Err(Cause::TooLarge { .. }) => Finding::new(
             Rule::TooLarge,
             format!("this file is larger than {} bytes, so it does not load", limits::PROMPT_BYTES),
