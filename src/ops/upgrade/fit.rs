@@ -212,15 +212,12 @@ fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<C
     if topic == Topic::Lookup && is_needed_part {
         return None;
     }
-    // Among steps, a short section of code or tables is usually a part of the procedure, unless its
-    // heading calls it reference material.
-    let is_unannounced = Topic::of(title).is_none() && !headings::is_catalogue(title);
-    if topic == Topic::Lookup
-        && is_unannounced
-        && skill.is_procedure
-        && !skill.is_subsection(index)
-        && skill.lines(index) < LEAST_STEP
-    {
+    // In a procedure, a short chapter of code or tables is usually needed by the steps, unless it
+    // follows them and its heading calls it reference material.
+    let is_announced = Topic::of(title).is_some() || headings::is_catalogue(title);
+    let serves_steps = skill.first_step.is_some_and(|first| index < first || !is_announced);
+    let is_short_chapter = !skill.is_subsection(index) && skill.lines(index) < LEAST_STEP;
+    if topic == Topic::Lookup && serves_steps && is_short_chapter {
         return None;
     }
     let must_stay = |inner: usize| {

@@ -12,7 +12,7 @@ use crate::skill::directives::{self, Directives};
 const SUGGESTIONS: usize = 3;
 
 /// A section is suggested only if it has more lines than this.
-const LEAST_SUGGESTED: usize = 30;
+const LEAST_SUGGESTED: usize = 20;
 
 /// The number of lines that no split can move out of SKILL.md, for each reason.
 pub struct Floor {
@@ -57,22 +57,24 @@ impl Floor {
             every_use: lines(every_use),
             body_only: lines(body_only),
             generated_or_kept: lines(generated_or_kept),
-            longest: longest_movable(skill),
+            longest: longest_movable(skill, &roles),
         }
     }
 }
 
 /// The longest sections that the user could move with `--section`. A subsection is not listed if its
 /// parent can move. A section that states rules for the model is not listed, because it should stay.
-fn longest_movable(skill: &SectionedSkill) -> Vec<(String, usize)> {
+/// A section that every use seems to need comes last.
+fn longest_movable(skill: &SectionedSkill, roles: &[Role]) -> Vec<(String, usize)> {
     let can_move = |index: usize| skill.pin(index).is_none() && !skill.is_pointer(index);
     let outermost = skill
         .indices()
         .filter(|index| can_move(*index) && !skill.with_ancestors(*index).skip(1).any(can_move));
     let mut sections =
-        Vec::from_iter(outermost.map(|index| (skill.title(index).to_owned(), skill.lines(index))));
-    sections.retain(|(_, lines)| *lines > LEAST_SUGGESTED);
-    sections.sort_by_key(|(_, lines)| Reverse(*lines));
-    sections.truncate(SUGGESTIONS);
-    sections
+        Vec::from_iter(outermost.filter(|index| skill.lines(*index) > LEAST_SUGGESTED));
+    sections.sort_by_cached_key(|index| {
+        (roles[*index] == Role::EveryUse, Reverse(skill.lines(*index)))
+    });
+    let suggested = sections.into_iter().take(SUGGESTIONS);
+    suggested.map(|index| (skill.title(index).to_owned(), skill.lines(index))).collect()
 }

@@ -43,8 +43,8 @@ pub struct SectionedSkill<'a> {
     pub outline: Outline,
     pub has_title: bool,
     pub body_lines: usize,
-    /// Whether at least three headings are steps, such as "Step 2".
-    pub is_procedure: bool,
+    /// The index of the first step's heading, if at least three headings are steps such as "Step 2".
+    pub first_step: Option<usize>,
     /// Whether the skill lists its reference files. Each new file then adds a line to that list.
     pub has_file_list: bool,
     /// For each heading, the index of its parent heading.
@@ -82,12 +82,7 @@ impl<'a> SectionedSkill<'a> {
             has_title,
             body_lines: source[frontmatter.body_start..].lines().count(),
             has_file_list: FileList::find(source, &outline).is_some(),
-            is_procedure: outline
-                .headings
-                .iter()
-                .filter(|heading| section::is_step(&heading.title))
-                .count()
-                >= 3,
+            first_step: first_step(&outline),
             parents: outline.parents(),
             essential: essential_sections(&outline, has_title),
             series: headings::series(&outline),
@@ -495,6 +490,12 @@ fn definition(line: &str) -> Option<(&str, &str)> {
 
 fn is_pointer_line(line: &str) -> bool {
     line.contains("[references/") && line.contains("](references/")
+}
+
+fn first_step(outline: &Outline) -> Option<usize> {
+    let mut steps = (0..outline.headings.len())
+        .filter(|index| section::is_step(&outline.headings[*index].title));
+    steps.next().filter(|_| steps.nth(1).is_some())
 }
 
 fn essential_sections(outline: &Outline, has_title: bool) -> Vec<Option<Section>> {
