@@ -625,3 +625,22 @@ fn an_example_about_rules_is_not_a_section_of_rules() {
     let text = "# Demo\n\n## Examples\n\n### Lint: a file\n\nROWS\n### Lint: its rules\n\nAll.\n";
     assert_eq!(moved_by("upgrade --split", text, &[]), ["Examples"]);
 }
+
+#[test]
+fn the_footer_stays_when_the_last_section_moves() {
+    let footer = "\n---\n\nFor more, see REFERENCE.md.\n";
+    let text = long(&format!("# Demo\n\n## Glossary\n\nROWS{footer}"));
+    let sandbox = Sandbox::with(&[(PAGE, &text)]);
+    sandbox.skill("upgrade --split").ok();
+    assert!(sandbox.read(PAGE).ends_with(&format!("(references/glossary.md).\n{footer}")));
+    assert_eq!(
+        sandbox.read(".claude/skills/demo/references/glossary.md"),
+        long("## Glossary\n\nROWS")
+    );
+}
+
+#[test]
+fn a_section_with_a_labelled_list_of_rules_stays() {
+    let text = "# Demo\n\n## API\n\nROWS\n**Key rules:**\n- Names are unique\n";
+    assert!(moved_by("upgrade --split", text, &[]).is_empty());
+}

@@ -25,7 +25,7 @@ const LEAST_BLOCK: usize = 40;
 /// Words that show where the model must wait, branch or loop. A step that has them stays in
 /// SKILL.md, because the steps around it depend on them.
 const CONTROL_FLOW: &str = "approve|approves|approved|approval|wait for|ask the user|ask user|askuserquestion|\
-                            confirmation|skip|go back|return to|refuse|abort|plan mode|跳过|跳過|等待|用户确认|用戶確認";
+                            confirmation|skip|go back|return to|refuse|abort|plan mode|exit criteria|跳过|跳過|等待|用户确认|用戶確認";
 
 /// Words that start a sentence which says when a section applies.
 const CONDITIONS: &str = "if|when|for|before|after|si|wenn|se|如果|当|當|若";
@@ -207,7 +207,14 @@ impl Cut {
             number.is_some_and(|number| number > 1 || self.topic == Topic::Examples)
                 || has_cases && skill.labels(&stay.span).next().is_some_and(is_case)
         });
+        // Under a label such as "**Key rules:**", a rule needs no word such as "must".
+        let blocks = skill.outline.blocks_in(&self.span).iter();
+        let hides_rules = blocks.map(|block| block.lines(skill.source)).any(|block| {
+            skill.labels(&block).any(headings::labels_rules)
+                && !self.stays.iter().any(|stay| stay.span.contains(&block.start))
+        });
         !tears_a_series
+            && !hides_rules
             && !tears_a_list
             && !tears_a_pair
             && fragments().count() <= most_fragments

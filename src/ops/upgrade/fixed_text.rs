@@ -9,7 +9,7 @@ use crate::base::text;
 use crate::files::Tree;
 use crate::syntax::body;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::syntax::outline::Outline;
+use crate::syntax::outline::{BlockKind, Outline};
 
 /// The byte ranges of text that Claude Code acts on only in SKILL.md, in file order: arguments,
 /// escaped arguments, shell injections (!`command`), `${CLAUDE_...}` variables and `@file`
@@ -117,4 +117,13 @@ pub fn tags(text: &str) -> impl Iterator<Item = (&str, i64)> {
         let (rest, step) = rest.strip_prefix('/').map_or((rest, 1), |rest| (rest, -1));
         (&rest[..text::run_end(rest, 0, |c| c != '>' && !c.is_whitespace())], step)
     })
+}
+
+/// The start of the file's footer: a few paragraphs or lists below a last horizontal rule. A footer
+/// is about the whole skill, and is not a part of the last section.
+pub fn footer(outline: &Outline) -> Option<usize> {
+    const MOST_BLOCKS: usize = 4;
+    let mut last = outline.blocks.iter().rev().take(MOST_BLOCKS + 1);
+    let above = last.find(|block| !matches!(block.kind, BlockKind::Paragraph | BlockKind::List))?;
+    (above.kind == BlockKind::Rule).then_some(above.span.start)
 }

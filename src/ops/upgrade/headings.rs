@@ -89,6 +89,13 @@ pub fn announces_rules(heading: &str) -> bool {
     mentions(heading, RULES)
 }
 
+/// Whether a bold label introduces rules. Fewer words count than in a heading, because a label such
+/// as "Warning" usually concerns only the code beside it.
+pub fn labels_rules(label: &str) -> bool {
+    mentions(label, "key rules|hard rules|constraints|convention|conventions|规则|規則|ルール")
+        || label.eq_ignore_ascii_case("rules")
+}
+
 pub fn announces_output(heading: &str) -> bool {
     mentions(heading, "output format|output template|output structure|输出格式|輸出格式|出力形式")
 }
@@ -119,7 +126,7 @@ pub fn is_for_every_use(heading: &str) -> bool {
 /// Whether the heading has only words that could stand over any text, as "Standard Pattern" has.
 pub fn is_generic(heading: &str) -> bool {
     const GENERIC: &str = "standard|basic|advanced|common|complete|full|simple|pattern|patterns|example|examples|\
-                           usage|implementation|template|options";
+                           usage|implementation|template|options|overview|実装|概要|基本";
     heading.split_whitespace().all(|word| mentions(word, GENERIC))
 }
 

@@ -1,6 +1,7 @@
 //! Plans `skill upgrade`, which raises a skill's level or restructures its SKILL.md. A command is
 //! first migrated to a skill, in the same plan.
 
+mod content;
 mod cut;
 mod edit;
 mod file_list;

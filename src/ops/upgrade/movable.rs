@@ -18,14 +18,9 @@ use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{Block, BlockKind, Outline};
 
 /// A section with more lines than this counts as long.
-const LONG: usize = 50;
+pub const LONG: usize = 50;
 /// A section in a series, such as "Case 3", counts as long with more lines than this.
 const LONG_IN_SERIES: usize = 20;
-/// A bulleted list with at least this many lines counts as reference data.
-const LONG_LIST: usize = 20;
-/// The most definitions of one section to search for, which keeps a huge section fast to split.
-const MOST_HELPERS: usize = 5;
-const ORDERS: [&str; 2] = ["Run this", "- [ ]"];
 
 /// A long section that stays in SKILL.md.
 pub struct Kept {
@@ -62,9 +57,13 @@ pub struct SectionedSkill<'a> {
     pub with_own_file: BTreeSet<usize>,
     /// The bold labels that the file has more than once.
     pub repeated_labels: BTreeSet<&'a str>,
+    /// The headings that the file has more than once.
+    repeated_titles: BTreeSet<String>,
     /// The byte ranges of text that works only in SKILL.md, in file order and not overlapping.
     body_only: Vec<Range<usize>>,
     generated: Vec<Range<usize>>,
+    /// The byte offset where the file's footer starts.
+    footer: Option<usize>,
     wrappers: Vec<Range<usize>>,
     /// The names of HTML tags that are closed somewhere in the file, unlike `<br>` or
     /// `<your name>`.
@@ -90,8 +89,10 @@ impl<'a> SectionedSkill<'a> {
             kept: vec![],
             with_own_file: BTreeSet::new(),
             repeated_labels: BTreeSet::new(),
+            repeated_titles: repeated(outline.headings.iter().map(|heading| heading.title.clone())),
             body_only: fixed_text::body_only(tree, source, &frontmatter, project),
             generated: fixed_text::generated(source, &outline),
+            footer: fixed_text::footer(&outline),
             wrappers: fixed_text::wrappers(source, &outline),
             closed_tags: tags(source).filter(|(_, step)| *step < 0).map(|(name, _)| name).collect(),
             frontmatter,
@@ -114,9 +115,7 @@ impl<'a> SectionedSkill<'a> {
                 || Directives::All.dominate(source, &skill.outline, &skill.own_span(index));
             skill.is_rules.push(!skill.is_title(index) && (is_inherited || is_rules));
         }
-        let mut seen = BTreeSet::new();
-        skill.repeated_labels =
-            skill.labels(&(0..source.len())).filter(|label| !seen.insert(*label)).collect();
+        skill.repeated_labels = repeated(skill.labels(&(0..source.len())));
         skill
     }
 
@@ -165,9 +164,10 @@ impl<'a> SectionedSkill<'a> {
         self.trimmed(start(index)..start(index + 1))
     }
 
-    /// Ends a section before a closing tag that it did not open, such as `</rules>`, and before a
-    /// last horizontal rule.
+    /// Ends a section before a closing tag that it did not open, such as `</rules>`, before the
+    /// file's footer, and before a last horizontal rule.
     fn trimmed(&self, mut whole: Range<usize>) -> Range<usize> {
+        whole.end = self.footer.filter(|start| whole.contains(start)).unwrap_or(whole.end);
         let later = &self.wrappers[self.wrappers.partition_point(|tags| tags.end <= whole.start)..];
         let mut closing = later.iter().take_while(|tags| tags.end < whole.end);
         whole.end =
@@ -280,130 +280,17 @@ impl<'a> SectionedSkill<'a> {
         blocks[position + 1..].last().is_none_or(had_to_stay)
     }
 
-    /// Whether the section is reference material. It is if its heading has a word such as
-    /// "Reference", if it is part of a series or mostly a series, or if it is mostly code, tables
-    /// and long lists.
-    pub fn is_reference(&self, index: usize) -> bool {
-        let (title, span) = (self.title(index), self.span(index));
-        if headings::is_for_every_use(title)
-            || self.is_index(&span)
-            || self.inner(index).any(|inner| self.is_pointer(inner))
-        {
-            return false;
-        }
-        let filled = |span: &Range<usize>| {
-            self.source[span.clone()].lines().filter(|line| !line.trim().is_empty()).count()
-        };
-        let is_data = |block: &&Block| match block.kind {
-            // Do not count a code block with no language, which often contains advice or a dialogue
-            // instead of data.
-            BlockKind::Code => !self.source[block.span.clone()]
-                .trim_start_matches(['`', '~'])
-                .starts_with(['\r', '\n']),
-            BlockKind::Table => true,
-            BlockKind::List => {
-                self.source[block.span.clone()].starts_with(['-', '*', '+'])
-                    && filled(&block.span) >= LONG_LIST
-            }
-            _ => false,
-        };
-        let data =
-            self.outline.blocks_in(&span).iter().filter(is_data).map(|block| filled(&block.span));
-        let series = self
-            .inner(index)
-            .filter(|inner| self.series[*inner].is_some())
-            .map(|inner| filled(&self.own_span(inner)));
-        let is_most = |lines: usize| lines * 3 >= filled(&span) * 2;
-        let is_material = self.series[index].is_some()
-            || is_most(series.sum())
-            || is_most(data.sum()) && !self.has_steps(index);
-        Topic::of(title).is_some() || is_material && !self.gives_orders(&span)
-    }
-
-    /// Whether the section is a chapter of several topics, at least half of which is code, tables
-    /// and lists. Such a chapter is probably reference material, whatever its heading says.
-    pub fn is_probably_reference(&self, index: usize) -> bool {
-        let span = self.span(index);
-        let lines = |is_counted: fn(&BlockKind) -> bool| -> usize {
-            let blocks =
-                self.outline.blocks_in(&span).iter().filter(|block| is_counted(&block.kind));
-            blocks.map(|block| self.source[block.span.clone()].lines().count()).sum()
-        };
-        let data =
-            lines(|kind| matches!(kind, BlockKind::Code | BlockKind::Table | BlockKind::List));
-        !self.is_subsection(index)
-            && self.inner(index).len() > 1
-            && data >= lines(|kind| *kind == BlockKind::Paragraph)
-            && !self.has_steps(index)
-            && !self.inner(index).any(|inner| section::is_step(self.title(inner)))
-            && !self.gives_orders(&self.own_span(index))
-    }
-
-    /// Whether the section is one short entry of a numbered list of subsections, such as the third
-    /// of "Top 8 errors". Moving one entry alone would leave a hole in the list.
-    pub fn is_list_entry(&self, index: usize) -> bool {
-        let is_numbered =
-            self.series[index].is_some() || self.title(index).starts_with(char::is_numeric);
-        is_numbered && self.is_subsection(index) && self.lines(index) <= LONG
-    }
-
-    /// Whether the section is a long procedure in a series, such as "Workflow 2: Review a plan".
-    /// The user's task decides which of the procedures the model follows.
-    pub fn is_one_of_several_workflows(&self, index: usize) -> bool {
-        let is_process = |part: usize| self.essential[part] == Some(Section::Process);
-        let is_in_a_step =
-            self.with_ancestors(index).any(|above| section::is_step(self.title(above)));
-        self.series[index].is_some()
-            && self.lines(index) > LONG
-            && (headings::mentions(self.title(index), "workflow")
-                || (index..self.inner(index).end).any(is_process))
-            && !is_in_a_step
-    }
-
-    /// Whether the section is a part of the document that the skill writes: it is under a heading
-    /// such as "Output Format", or under a second title that follows such a heading.
-    pub fn is_in_output(&self, index: usize) -> bool {
-        self.with_ancestors(index).skip(1).filter(|above| !self.is_title(*above)).any(|above| {
-            let is_second_title = self.outline.headings[above].depth == 1 && above > 0;
-            headings::announces_output(self.title(above - usize::from(is_second_title)))
-        })
-    }
-
     /// Whether the section is inside another section, not counting the skill's title.
     pub fn is_subsection(&self, index: usize) -> bool {
         self.parents[index].is_some_and(|parent| !self.is_title(parent))
     }
 
-    /// Whether the text in `span` has a pointer, or is a list of the skill's reference files or a
-    /// short summary of one. Such text must stay, or the model would have to read one file to find another.
-    pub fn is_index(&self, span: &Range<usize>) -> bool {
-        let lines = self.source[span.clone()].lines();
-        let least = if lines.clone().count() > LONG { 3 } else { 1 };
-        let is_mention = |line: &&str| line.contains("references/") || line.contains("reference/");
-        lines.clone().any(is_pointer_line) || lines.filter(is_mention).count() >= least
-    }
-
-    /// Whether the code in `span` defines a function or class that the rest of SKILL.md often uses.
-    /// Every use of the skill then needs the definition.
-    pub fn defines_a_helper(&self, span: &Range<usize>) -> bool {
-        const USES: usize = 3;
-        let mut definitions =
-            self.source[span.clone()].lines().filter_map(definition).take(MOST_HELPERS);
-        let outside = [&self.source[..span.start], &self.source[span.end..]];
-        let count = |text: &str| outside.iter().flat_map(|part| part.matches(text)).count();
-        definitions.any(|(keyword, name)| {
-            // A plain word such as `main` also occurs in prose, so only its calls count.
-            let is_plain = name.chars().skip(1).all(char::is_lowercase);
-            let usage = if is_plain { format!("{name}(") } else { name.to_owned() };
-            count(&usage) >= USES && count(&format!("{keyword}{name}")) == 0
-        })
-    }
-
     /// What the section is about: its title, after its parent's if the title says nothing alone.
     pub fn subject(&self, index: usize) -> String {
         let title = headings::without_number(self.title(index));
+        let is_repeated = self.repeated_titles.contains(self.title(index));
         match self.parents[index]
-            .filter(|_| self.is_subsection(index) && headings::is_generic(title))
+            .filter(|_| self.is_subsection(index) && (headings::is_generic(title) || is_repeated))
         {
             Some(parent) => format!("{}: {title}", headings::without_number(self.title(parent))),
             None => title.to_owned(),
@@ -429,25 +316,6 @@ impl<'a> SectionedSkill<'a> {
         let is_prose = |block: &&Block| !matches!(block.kind, BlockKind::Code | BlockKind::Table);
         let blocks = self.outline.blocks_in(span).iter().filter(is_prose);
         blocks.map(|block| &self.source[block.span.clone()])
-    }
-
-    pub fn gives_orders(&self, span: &Range<usize>) -> bool {
-        self.prose(span).any(|text| {
-            ORDERS.iter().any(|order| text.contains(order)) || Directives::All.are_in(text)
-        })
-    }
-
-    /// Whether the section looks like steps: its heading or a subheading starts with a number, or
-    /// its own text has a numbered list.
-    fn has_steps(&self, index: usize) -> bool {
-        let own = self.own_span(index);
-        (index..self.inner(index).end).any(|part| self.title(part).starts_with(char::is_numeric))
-            || self
-                .outline
-                .lists
-                .iter()
-                .filter_map(|list| list.first())
-                .any(|item| own.contains(&item.span.start))
     }
 
     /// Whether `span` contains only one tag of a pair, such as `<details>` without `</details>`.
@@ -479,17 +347,13 @@ fn cuts_nested_fences(part: &str) -> bool {
     depth > 0
 }
 
-/// The keyword and the name, if `line` starts the definition of a function or a class.
-fn definition(line: &str) -> Option<(&str, &str)> {
-    let (keyword, rest) = ["def ", "function ", "class "]
-        .into_iter()
-        .find_map(|keyword| Some((keyword, line.strip_prefix(keyword)?)))?;
-    let name = &rest[..text::run_end(rest, 0, |c| c.is_alphanumeric() || c == '_')];
-    (!name.is_empty()).then_some((keyword, name))
+pub fn is_pointer_line(line: &str) -> bool {
+    line.contains("[references/") && line.contains("](references/")
 }
 
-fn is_pointer_line(line: &str) -> bool {
-    line.contains("[references/") && line.contains("](references/")
+fn repeated<T: Ord + Clone>(items: impl Iterator<Item = T>) -> BTreeSet<T> {
+    let mut seen = BTreeSet::new();
+    items.filter(|item| !seen.insert(item.clone())).collect()
 }
 
 fn first_step(outline: &Outline) -> Option<usize> {

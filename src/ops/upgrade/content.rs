@@ -1,0 +1,161 @@
+//! Guesses what kind of text a section of a SKILL.md contains, such as reference material, steps or
+//! a list of files.
+
+use std::ops::Range;
+
+use super::headings::{self, Topic};
+use super::movable::{LONG, SectionedSkill, is_pointer_line};
+use crate::base::text;
+use crate::skill::directives::Directives;
+use crate::skill::section::{self, Section};
+use crate::syntax::outline::{Block, BlockKind};
+
+/// A bulleted list with at least this many lines counts as reference data.
+const LONG_LIST: usize = 20;
+/// The most definitions of one section to search for, which keeps a huge section fast to split.
+const MOST_HELPERS: usize = 5;
+const ORDERS: [&str; 2] = ["Run this", "- [ ]"];
+
+impl SectionedSkill<'_> {
+    /// Whether the section is reference material. It is if its heading has a word such as
+    /// "Reference", if it is part of a series or mostly a series, or if it is mostly code, tables
+    /// and long lists.
+    pub fn is_reference(&self, index: usize) -> bool {
+        let (title, span) = (self.title(index), self.span(index));
+        if headings::is_for_every_use(title)
+            || self.is_index(&span)
+            || self.inner(index).any(|inner| self.is_pointer(inner))
+        {
+            return false;
+        }
+        let filled = |span: &Range<usize>| {
+            self.source[span.clone()].lines().filter(|line| !line.trim().is_empty()).count()
+        };
+        let is_data = |block: &&Block| match block.kind {
+            // Do not count a code block with no language, which often contains advice or a dialogue
+            // instead of data.
+            BlockKind::Code => !self.source[block.span.clone()]
+                .trim_start_matches(['`', '~'])
+                .starts_with(['\r', '\n']),
+            BlockKind::Table => true,
+            BlockKind::List => {
+                self.source[block.span.clone()].starts_with(['-', '*', '+'])
+                    && filled(&block.span) >= LONG_LIST
+            }
+            _ => false,
+        };
+        let data =
+            self.outline.blocks_in(&span).iter().filter(is_data).map(|block| filled(&block.span));
+        let series = self
+            .inner(index)
+            .filter(|inner| self.series[*inner].is_some())
+            .map(|inner| filled(&self.own_span(inner)));
+        let is_most = |lines: usize| lines * 3 >= filled(&span) * 2;
+        let is_material = self.series[index].is_some()
+            || is_most(series.sum())
+            || is_most(data.sum()) && !self.has_steps(index);
+        Topic::of(title).is_some() || is_material && !self.gives_orders(&span)
+    }
+
+    /// Whether the section is a chapter of several topics, at least half of which is code, tables
+    /// and lists. Such a chapter is probably reference material, whatever its heading says.
+    pub fn is_probably_reference(&self, index: usize) -> bool {
+        let span = self.span(index);
+        let lines = |is_counted: fn(&BlockKind) -> bool| -> usize {
+            let blocks =
+                self.outline.blocks_in(&span).iter().filter(|block| is_counted(&block.kind));
+            blocks.map(|block| self.source[block.span.clone()].lines().count()).sum()
+        };
+        let data =
+            lines(|kind| matches!(kind, BlockKind::Code | BlockKind::Table | BlockKind::List));
+        !self.is_subsection(index)
+            && self.inner(index).len() > 1
+            && data >= lines(|kind| *kind == BlockKind::Paragraph)
+            && !self.has_steps(index)
+            && !self.inner(index).any(|inner| section::is_step(self.title(inner)))
+            && !self.gives_orders(&self.own_span(index))
+    }
+
+    /// Whether the section is one short entry of a numbered list of subsections, such as the third
+    /// of "Top 8 errors". Moving one entry alone would leave a hole in the list.
+    pub fn is_list_entry(&self, index: usize) -> bool {
+        let is_numbered =
+            self.series[index].is_some() || self.title(index).starts_with(char::is_numeric);
+        is_numbered && self.is_subsection(index) && self.lines(index) <= LONG
+    }
+
+    /// Whether the section is a long procedure in a series, such as "Workflow 2: Review a plan".
+    /// The user's task decides which of the procedures the model follows.
+    pub fn is_one_of_several_workflows(&self, index: usize) -> bool {
+        let is_process = |part: usize| self.essential[part] == Some(Section::Process);
+        let is_in_a_step =
+            self.with_ancestors(index).any(|above| section::is_step(self.title(above)));
+        self.series[index].is_some()
+            && self.lines(index) > LONG
+            && (headings::mentions(self.title(index), "workflow")
+                || (index..self.inner(index).end).any(is_process))
+            && !is_in_a_step
+    }
+
+    /// Whether the section is a part of the document that the skill writes: it is under a heading
+    /// such as "Output Format", or under a second title that follows such a heading.
+    pub fn is_in_output(&self, index: usize) -> bool {
+        self.with_ancestors(index).skip(1).filter(|above| !self.is_title(*above)).any(|above| {
+            let is_second_title = self.outline.headings[above].depth == 1 && above > 0;
+            headings::announces_output(self.title(above - usize::from(is_second_title)))
+        })
+    }
+
+    /// Whether the text in `span` has a pointer, or is a list of the skill's reference files or a
+    /// short summary of one. Such text must stay, or the model would have to read one file to find another.
+    pub fn is_index(&self, span: &Range<usize>) -> bool {
+        let lines = self.source[span.clone()].lines();
+        let least = if lines.clone().count() > LONG { 3 } else { 1 };
+        let is_mention = |line: &&str| line.contains("references/") || line.contains("reference/");
+        lines.clone().any(is_pointer_line) || lines.filter(is_mention).count() >= least
+    }
+
+    /// Whether the code in `span` defines a function or class that the rest of SKILL.md often uses.
+    /// Every use of the skill then needs the definition.
+    pub fn defines_a_helper(&self, span: &Range<usize>) -> bool {
+        const USES: usize = 3;
+        let mut definitions =
+            self.source[span.clone()].lines().filter_map(definition).take(MOST_HELPERS);
+        let outside = [&self.source[..span.start], &self.source[span.end..]];
+        let count = |text: &str| outside.iter().flat_map(|part| part.matches(text)).count();
+        definitions.any(|(keyword, name)| {
+            // A plain word such as `main` also occurs in prose, so only its calls count.
+            let is_plain = name.chars().skip(1).all(char::is_lowercase);
+            let usage = if is_plain { format!("{name}(") } else { name.to_owned() };
+            count(&usage) >= USES && count(&format!("{keyword}{name}")) == 0
+        })
+    }
+
+    pub fn gives_orders(&self, span: &Range<usize>) -> bool {
+        self.prose(span).any(|text| {
+            ORDERS.iter().any(|order| text.contains(order)) || Directives::All.are_in(text)
+        })
+    }
+
+    /// Whether the section looks like steps: its heading or a subheading starts with a number, or
+    /// its own text has a numbered list.
+    pub fn has_steps(&self, index: usize) -> bool {
+        let own = self.own_span(index);
+        (index..self.inner(index).end).any(|part| self.title(part).starts_with(char::is_numeric))
+            || self
+                .outline
+                .lists
+                .iter()
+                .filter_map(|list| list.first())
+                .any(|item| own.contains(&item.span.start))
+    }
+}
+
+/// The keyword and the name, if `line` starts the definition of a function or a class.
+fn definition(line: &str) -> Option<(&str, &str)> {
+    let (keyword, rest) = ["def ", "function ", "class "]
+        .into_iter()
+        .find_map(|keyword| Some((keyword, line.strip_prefix(keyword)?)))?;
+    let name = &rest[..text::run_end(rest, 0, |c| c.is_alphanumeric() || c == '_')];
+    (!name.is_empty()).then_some((keyword, name))
+}
