@@ -109,9 +109,10 @@ impl<'a> CheckedNeed<'a, '_> {
     }
 
     /// Whether the path is a sample in a skill that teaches how to write plugins, skills or hooks.
-    /// There, a path into the plugin means the reader's plugin, not this plugin.
+    /// There, a path into the plugin means the reader's plugin, not this plugin. A path into the
+    /// skill that is only mentioned means the reader's skill.
     pub fn is_sample(self, target: &Target) -> bool {
-        target.base == Base::Plugin
+        (target.base == Base::Plugin || target.base == Base::Skill && !self.need.is_run())
             && !self.need.place.is_automatic()
             && self.checked_file.teaches_authoring()
     }

@@ -321,3 +321,19 @@ fn the_help_for_a_dead_link_names_the_file_that_the_skill_has() {
     let files = [(".claude/skills/a/SKILL.md", &*skill), (".claude/skills/a/api.md", "API\n")];
     Sandbox::with(&files).skill("check").exits(1).says("write `api.md`");
 }
+
+#[test]
+fn a_fix_does_not_arm_an_injection_or_break_a_path_that_works() {
+    let command = "Write !\u{200b}`date` in it. First read `.claude/skills/style.md`.\n";
+    let sandbox =
+        Sandbox::with(&[(".claude/commands/a.md", command), (".claude/skills/style.md", GOOD)]);
+    let before = sandbox.snapshot();
+    assert_eq!(findings(&sandbox, "check"), NONE);
+    sandbox.skill("check --fix --unsafe").ok();
+    assert_eq!(sandbox.snapshot(), before);
+
+    let command = "\u{200b}!`date`\n";
+    sandbox.write(".claude/commands/a.md", command);
+    sandbox.skill("check --fix --unsafe").says("invisible-character");
+    assert_eq!(sandbox.read(".claude/commands/a.md"), command);
+}

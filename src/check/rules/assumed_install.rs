@@ -22,9 +22,9 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     if file.target.is_loose || !file.target.scope.is_for_claude {
         return;
     }
-    let assumptions = file
-        .paths()
-        .filter_map(|path| Some((path, assumption(path).filter(|_| !path.is_example())?)));
+    let assumptions = file.paths().filter_map(|path| {
+        Some((path, assumption(path).filter(|_| !path.is_example() && !is_fallback(path))?))
+    });
     // Report only one path per file. Prefer a path that Claude Code uses directly, as in a hook or
     // a shell injection, because a wrong path there is certain to fail.
     if let Some((path, message)) =
@@ -54,6 +54,14 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
             )),
         );
     }
+}
+
+/// Whether the path's line also gives the same path from the plugin's or the skill's folder.
+fn is_fallback(path: CheckedNeed) -> bool {
+    let name = paths::file_name(Path::new(path.path()));
+    let mut anchored = path.line().split_whitespace().filter(|word| word.contains("${CLAUDE_"));
+    !path.need.place.is_automatic()
+        && anchored.any(|word| word.contains(name) && !word.contains(path.path()))
 }
 
 fn assumption(path: CheckedNeed) -> Option<&'static str> {

@@ -87,10 +87,10 @@ fn skipped_file(path: CheckedNeed, shown: &str) -> Finding {
     match siblings.find(|(skill, _)| tree.is_file(&skill.join(path.path()))) {
         Some((skill, _)) => {
             let name = paths::file_name(skill);
-            finding.help(format!(
-                "the skill `{name}` has that file; write `../{name}/{}`",
-                path.path()
-            ))
+            let help =
+                format!("the skill `{name}` has that file; write `../{name}/{}`", path.path());
+            // The model finds the file if the text names that skill's folder.
+            finding.help(help).advice_if(path.checked_file.text.contains(&format!("skills/{name}")))
         }
         None => finding,
     }

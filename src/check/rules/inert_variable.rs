@@ -21,8 +21,8 @@ define_rules! {
     ///
     /// Two other cases are reported as warnings. `${CLAUDE_SKILL_DIR}` is not expanded in reference
     /// files, scripts or command files. `${CLAUDE_PLUGIN_ROOT}` is not expanded in the body of a
-    /// skill that is outside a plugin. A path in a reference file is only advice if SKILL.md has the
-    /// same path, because the model has then seen it expanded.
+    /// skill that is outside a plugin. A path in a reference file is only advice if SKILL.md uses the
+    /// variable too, because the model has then seen it expanded.
     InertVariable = "inert-variable", Error, Files, is_about_needs;
 
     /// Error.
@@ -178,7 +178,7 @@ fn check_references(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
                 Rule::InertVariable,
                 format!("`{SKILL_DIR}` expands only in SKILL.md"),
             );
-            let is_seen = checked_file.text.contains(&format!("{SKILL_DIR}/{}", need.path));
+            let is_seen = checked_file.text.contains(SKILL_DIR);
             let finding = finding.at(file, source, need.span).certain_if(false).advice_if(is_seen);
             findings.push(
                 finding

@@ -1,4 +1,6 @@
 use super::prelude::*;
+use crate::syntax::body;
+use crate::syntax::splice::Splices;
 
 define_rules! {
     checks: [Text(check)];
@@ -7,7 +9,9 @@ define_rules! {
     ///
     /// The file contains invisible Unicode characters: zero-width, direction-changing or tag
     /// characters. The model reads them but a human reviewer does not see them, so they can carry
-    /// hidden instructions.
+    /// hidden instructions. One such character after a `!` is not reported if it keeps an example of
+    /// a shell injection from running. No fix is offered if removing the characters would make a
+    /// command run.
     InvisibleCharacter = "invisible-character", Warning, Safety, is_universal;
 }
 
@@ -22,8 +26,12 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     let is_flag = |at: usize| {
         source[text::floor_boundary(source, at.saturating_sub(28))..at].contains('\u{1f3f4}')
     };
+    // Removing the character from between `!` and a backtick would make Claude Code run the command.
+    let is_escape = |at: usize, c: char| {
+        source[..at].ends_with('!') && source[at + c.len_utf8()..].starts_with('`')
+    };
     let found: Vec<_> = starts
-        .filter(|(at, c)| text::is_invisible(*c) && !is_flag(*at))
+        .filter(|(at, c)| text::is_invisible(*c) && !is_flag(*at) && !is_escape(*at, *c))
         .map(|(at, c)| at..at + c.len_utf8())
         .collect();
     if let Some(first) = found.first() {
@@ -35,8 +43,14 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
                 crate::base::diagnostic::count(found.len(), "invisible character")
             ),
         );
-        let fix = Fix::edits(found.into_iter().map(|span| (span, String::new())).collect())
-            .changing("the model no longer reads the invisible characters");
+        let mut removals = Splices::default();
+        found.iter().for_each(|span| _ = removals.replace(span.clone(), ""));
+        let arms_an_injection =
+            body::injections(&removals.apply(source), 0).len() > body::injections(source, 0).len();
+        let fix = (!arms_an_injection).then(|| {
+            Fix::edits(found.into_iter().map(|span| (span, String::new())).collect())
+                .changing("the model no longer reads the invisible characters")
+        });
         findings.push(
             finding
                 .note("the model reads these characters, but a reviewer does not see them")

@@ -15,7 +15,7 @@ define_rules! {
     ///
     /// If the file has no frontmatter, it may be a note that several skills share, so the finding
     /// is only a warning. If `skills/` also contains skill folders, the finding for such a note is
-    /// only advice.
+    /// only advice. So is the finding for a file that a skill or command refers to by its path.
     FlatFile = "flat-file", Error, Loading;
 
     /// Error. Unsafe fix: renames the file.
@@ -50,9 +50,22 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
         };
         let is_shared_note =
             file.is_note() && *has_skills.entry(folder).or_insert_with(contains_a_skill);
-        misplaced(targets.view.workspace, file, claimed.insert(&file.right_place))
-            .advice_if(is_shared_note)
+        misplaced(targets.view.workspace, file, claimed.insert(&file.right_place)).advice_if(
+            is_shared_note || file.fault == Misplacement::Flat && is_read_by_path(targets, file),
+        )
     }));
+}
+
+/// Whether a skill or command of the same scope tells the model to read `file` where it is. Moving
+/// the file would break that.
+fn is_read_by_path(targets: &CheckTargets, file: &Misplaced) -> bool {
+    const MOST_READERS: usize = 200;
+    let ways = [paths::file_name(&file.path), "*.md"].map(|name| format!("skills/{name}"));
+    let neighbours =
+        targets.view.entries.iter().filter(|entry| entry.scope.folder == file.scope.folder);
+    let mut texts =
+        neighbours.take(MOST_READERS).filter_map(|entry| entry.prompt_file.as_ref().ok());
+    texts.any(|reader| ways.iter().any(|way| reader.text().contains(way)))
 }
 
 fn misplaced(workspace: &Workspace, skill: &Misplaced, is_first: bool) -> Finding {

@@ -108,9 +108,15 @@ fn finding(plugin: &Scope, file: &Path) -> Finding {
         true => format!("move the {kind} to the plugin's `{kind}s` folder"),
         false => format!("add `\"./{listed}\"` to `{kind}s` in `{list}`"),
     };
-    let finding = Finding::new(Rule::NotInPlugin, format!("the plugin never loads this {kind}"))
-        .file(file)
-        .help(help);
+    let finding = Finding::new(
+        Rule::NotInPlugin,
+        format!(
+            "the plugin `{}` never loads this {kind}",
+            plugin.namespace.as_deref().unwrap_or_default()
+        ),
+    )
+    .file(file)
+    .help(help);
     let is_for_another = listed.split(['-', '_']).any(|word| OTHER_PRODUCTS.contains(&word))
         && !listed.contains('/');
     finding.certain_if(inside.starts_with(".claude-plugin/")).advice_if(is_for_another)
