@@ -66,7 +66,7 @@ impl<'a> CheckedNeed<'a, '_> {
         has_capitals
             || path.contains("...")
             || path.starts_with("path/")
-            || path.contains("filename.")
+            || paths::file_name(Path::new(path)).starts_with("filename.")
     }
 
     /// Returns the path as it is spelt on disk, if that differs from the written path in upper and
@@ -166,18 +166,19 @@ impl<'a> CheckedNeed<'a, '_> {
             || ["存在", "创建", "生成"].iter().any(|word| line.contains(word))
     }
 
-    /// Whether the path is on a line, or in a list under a line, that says the file is yet to come.
+    /// Whether the file is yet to come: its line says "(planned)", or it is in a list under a label
+    /// such as "Future:".
     pub fn is_planned(self) -> bool {
-        const WORDS: [&str; 5] = ["future", "planned", "coming soon", "to be added", "not yet"];
+        const LABELS: [&str; 4] = ["future", "planned", "coming soon", "roadmap"];
         let above = &self.checked_file.text[..self.need.span.start];
         let is_item = |line: &&str| line.trim_start().starts_with("- ") || line.trim().is_empty();
-        let lead_in = above.lines().rev().take(20).find(|line| !is_item(line));
-        let mut lines = lead_in.into_iter().chain([self.line()]).map(str::to_lowercase);
-        lines.any(|line| WORDS.iter().any(|word| line.contains(word)))
+        let lead_in = above.lines().rev().take(20).find(|line| !is_item(line)).unwrap_or_default();
+        let (label, line) =
+            (lead_in.trim_matches(['#', '*', ':', ' ']).to_lowercase(), self.line().to_lowercase());
+        LABELS.iter().any(|word| label == *word || line.contains(&format!("({word})")))
     }
 
-    /// Whether any line that mentions the file says that the skill writes it, or draws it in a tree
-    /// of folders.
+    /// Whether any line that mentions the file says that the skill writes it.
     pub fn is_said_to_be_written(self) -> bool {
         const VERBS: [&str; 7] = ["create", "write", "written", "save", "generate", "生成", "保存"];
         let mut lines = self
@@ -186,10 +187,8 @@ impl<'a> CheckedNeed<'a, '_> {
             .take(20)
             .map(|at| self.checked_file.line(at));
         lines.any(|line| {
-            line.contains("── ")
-                || line
-                    .split_whitespace()
-                    .any(|word| VERBS.iter().any(|verb| word.to_lowercase().starts_with(verb)))
+            line.split_whitespace()
+                .any(|word| VERBS.iter().any(|verb| word.to_lowercase().starts_with(verb)))
         })
     }
 

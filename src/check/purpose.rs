@@ -21,7 +21,7 @@ pub enum Purpose {
 
 const EXAMPLES: &str =
     "example examples sample samples template templates demo demos starter starters boilerplate";
-const SET_ASIDE: &str = "test tests testdata test-data test_data fixture fixtures mocks snapshots evals draft drafts wip \
+const SET_ASIDE: &str = "test tests testdata test-data test_data fixture fixtures mocks snapshots eval evals draft drafts wip \
                          in-progress archive archived deprecated disabled backup backups vendor third_party third-party";
 
 impl Purpose {
@@ -32,7 +32,7 @@ impl Purpose {
             let name = name.to_string_lossy().to_lowercase();
             let is_in =
                 |names: &str| names.split(' ').any(|known| known == name.trim_matches(['_', '.']));
-            if is_in(SET_ASIDE) || name.contains("fixtures") {
+            if is_in(SET_ASIDE) || name.ends_with("fixtures") {
                 Self::SetAside
             } else if is_in(EXAMPLES) {
                 Self::Example

@@ -255,8 +255,28 @@ fn a_finding_is_a_warning_only_if_the_skill_fails_in_normal_use() {
         ("", "Notes are in /Users/kqz/notes.", ""),
         ("", "```sh\nls /Users/kqz/notes\n```", "warning home-path"),
         ("", "Read /Users/kqz/shop/docs/deploy.md.", "warning home-path"),
-        ("allowed-tools: Bash(npm publish)", "Confirm first.\n\nRun `npm publish`.", ""),
-        ("", "Write these:\n\n```\n└── guide.md\n```\n\nLink to [it](./guide.md).", ""),
+        ("allowed-tools: Bash(npm publish)", "Ask for confirmation.\n\nRun `npm publish`.", ""),
+        ("", "Write these:\n\n```\n└── guide.md\n```\n\n- [It](./guide.md)", ""),
+        ("", "```\n└── guide.md\n```\n\nRead [it](guide.md).", "warning dead-link"),
+        ("", "If you have not yet read [it](references/a.md), do so.", "error dead-link"),
+        ("", "必须先阅读 [基础](../base/SKILL.md)", "warning dead-link"),
+        (
+            "",
+            "Run `python3 ${CLAUDE_SKILL_DIR}/scripts/clean_filename.py`.",
+            "error missing-script",
+        ),
+        ("", "Run `sh ${CLAUDE_SKILL_DIR}/rebuild/run.sh`.", "error missing-script"),
+        ("", "Run `python3 /Users/kqz/tools/x.py`.", "warning home-path"),
+        (
+            "allowed-tools: Bash(npm publish)",
+            "Run `npm publish`.\n\nConfirm it is live.",
+            "warning side-effects",
+        ),
+        (
+            "argument-hint: <text> --all\nallowed-tools: Bash(ls *)",
+            "!`ls \"$ARGUMENTS\"`",
+            "warning injected-argument",
+        ),
         ("", "Future:\n- `references/git.md`\n- `references/sql.md`", ""),
         ("", "Current:\n- `references/git.md`", "warning dead-link"),
         ("", "Cite it as [Title](pages/filename.md).", ""),
@@ -296,6 +316,7 @@ fn a_plugin_may_list_the_same_skill_in_two_folders() {
 fn an_overridden_file_is_an_error_only_if_its_instructions_are_lost() {
     for (body, expected) in [
         ("Body\n\n## Example\n\n```sh\nls\n```", ""),
+        ("Body\n\n```sh\nmake old\n```", "error duplicate-name"),
         ("Body\n\nThen push.", "error duplicate-name"),
     ] {
         let files = [(".claude/skills/a/SKILL.md", GOOD), (".claude/commands/a.md", body)];
@@ -329,7 +350,7 @@ fn a_fix_does_not_arm_an_injection_or_break_a_path_that_works() {
         Sandbox::with(&[(".claude/commands/a.md", command), (".claude/skills/style.md", GOOD)]);
     let before = sandbox.snapshot();
     assert_eq!(findings(&sandbox, "check"), NONE);
-    sandbox.skill("check --fix --unsafe").ok();
+    sandbox.skill("check --advice --fix --unsafe").ok();
     assert_eq!(sandbox.snapshot(), before);
 
     let command = "\u{200b}!`date`\n";

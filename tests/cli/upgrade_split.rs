@@ -326,7 +326,7 @@ Deploy.
 
 ## Reference
 
-Read [references/reference-2.md](references/reference-2.md) when the task involves "Reference" or "Flags".
+When the task involves "Reference" or "Flags", read [references/reference-2.md](references/reference-2.md).
 
 ## Common Rationalizations
 
@@ -559,6 +559,39 @@ fn a_generic_subsection_is_named_after_its_parent() {
     assert!(sandbox.read(PAGE).contains("involves \"Logging: Advanced Patterns\""));
 }
 
+const OWN_FILE: &str = ".claude/skills/demo/references/a.md";
+
+#[test]
+fn a_list_that_is_no_index_or_has_an_unknown_style_is_left_alone() {
+    for list in [
+        "- [A](references/a.md)\n- [B](references/a.md#b) - B\n",
+        "- **references/a.md:** A\n- **references/a.md:** B\n",
+        "Create these:\n\n- references/b.md\n- references/c.md\n",
+        "Read all of these first:\n\n- references/a.md\n- references/a.md\n",
+        "<!-- BEGIN GENERATED -->\n\n- references/a.md\n- references/a.md\n\n<!-- END GENERATED -->\n",
+    ] {
+        let text = long(&format!("# Demo\n\n## Glossary\n\nROWS\n## Files\n\n{list}"));
+        let sandbox = Sandbox::with(&[(PAGE, &text), (OWN_FILE, "One\n")]);
+        sandbox.skill("upgrade --split").ok().says("Moved");
+        assert!(sandbox.read(PAGE).ends_with(list), "{list}");
+    }
+}
+
+#[test]
+fn a_section_moves_whole_with_its_own_rules_and_fences() {
+    for end in [
+        "\n---\n\nOne.\n\n---\n\nTwo.\n",
+        "\n---\n\nROWS",
+        "\n- ```sh\n  ls\n  ```\n",
+        "\n````text\n```sh\n````\n",
+    ] {
+        let section = long(&format!("## Glossary\n\nROWS{end}"));
+        let sandbox = Sandbox::with(&[(PAGE, &format!("# Demo\n\n{section}"))]);
+        sandbox.skill("upgrade --split").ok();
+        assert_eq!(sandbox.read(".claude/skills/demo/references/glossary.md"), section);
+    }
+}
+
 #[test]
 fn the_authors_list_of_files_gains_the_new_file_in_its_own_style() {
     for (item, added) in [
@@ -574,7 +607,8 @@ fn the_authors_list_of_files_gains_the_new_file_in_its_own_style() {
             let text = long(&format!(
                 "# Demo\n\n## Glossary\n\nROWS\n## Files\n\n{item}\n{item}\n\nEnd.\n"
             ));
-            let sandbox = Sandbox::with(&[(PAGE, &text.replace('\n', ending))]);
+            let sandbox =
+                Sandbox::with(&[(PAGE, &text.replace('\n', ending)), (OWN_FILE, "One\n")]);
             sandbox.skill("upgrade --split").ok();
             let expected = format!("{item}\n{added}\n\nEnd.\n").replace('\n', ending);
             assert!(sandbox.read(PAGE).ends_with(&expected), "{}", sandbox.read(PAGE));

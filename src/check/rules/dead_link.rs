@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 
 use super::prelude::*;
+use crate::skill::directives::Directives;
 use crate::syntax::code::Code;
 use crate::view::needs::{FileRole, Needs};
 
@@ -18,8 +19,8 @@ define_rules! {
     /// `references/` or `scripts/`. It is also an error if a hook or a shell injection (!`command`)
     /// reads a file that is missing from the skill's folder. The finding is only a warning or
     /// advice if the path might be an example, or might refer to a file outside the skill. It is
-    /// advice if the text says that the file is planned, or links to another skill without telling
-    /// the model to read it.
+    /// advice if the text says that the file is planned, or if the link is only an entry in a list of
+    /// related skills.
     ///
     /// A path that is not in a Markdown link is reported only if it clearly refers to a file in the
     /// skill, its plugin or the project. Placeholders such as `path/to/file.md` are not reported.
@@ -72,8 +73,11 @@ fn skipped_file(path: CheckedNeed, shown: &str) -> Finding {
     let finding =
         path.finding(Rule::DeadLink, format!("`{shown}` does not exist")).note(SKIPPED_FILE_NOTE);
     let name = paths::file_name(Path::new(path.path()));
-    if let Some(file) =
-        path.checked_file.files().iter().find(|file| paths::file_name(&file.path) == name)
+    if let Some(file) = path
+        .checked_file
+        .files()
+        .iter()
+        .find(|file| file.name == name || file.name.ends_with(&format!("/{}", path.path())))
     {
         return finding.help(format!("the skill has a file of that name; write `{}`", file.name));
     }
@@ -156,13 +160,18 @@ fn dead_link(path: CheckedNeed) -> Option<Finding> {
         .then(|| finding().certain_if(is_certain).advice_if(path.is_planned() || is_aside(path)))
 }
 
-/// Whether the link only mentions another skill, and does not tell the model to read that skill.
+/// Whether the link is only an entry in a list or table of related things. It then leads to another
+/// skill, or to a file that a folder tree shows among the skill's results.
 fn is_aside(path: CheckedNeed) -> bool {
-    const ORDERS: [&str; 6] = ["read", "load", "follow", "run", "invoke", "use"];
-    let line = path.line().to_lowercase();
-    path.path().starts_with("../")
-        && path.path().ends_with("/SKILL.md")
-        && !line.split(|c: char| !c.is_alphabetic()).any(|word| ORDERS.contains(&word))
+    let (file, line) = (path.checked_file, path.line().trim_start());
+    let is_entry = ["- [", "* [", "- **[", "| [", "Related", "See also"]
+        .iter()
+        .any(|start| line.starts_with(start));
+    let is_drawn = || file.text.contains(&format!("── {}", path.path()));
+    let is_skill = path.path().starts_with("../") && path.path().ends_with("/SKILL.md");
+    is_entry
+        && !Directives::All.are_in(line)
+        && (is_skill || !is_in_own_folder(path.path()) && is_drawn())
 }
 
 fn is_checked_link(link: &PathNeed) -> bool {

@@ -17,7 +17,7 @@ define_rules! {
     /// the path leads to a file that the repository has too. In a script that the SKILL.md mentions,
     /// only the second case is a warning. Any other home path is only advice, because it is usually
     /// sample output, or a setting of a skill that only its author uses. The same goes for a path
-    /// in an example or a comment, and for a path that the text calls optional.
+    /// in an example, a comment or a code block with no language, and for a path that the text calls optional.
     HomePath = "home-path", Warning, Safety, is_universal;
 }
 
@@ -44,7 +44,9 @@ fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
         let is_sample = checked_file.is_example(at)
             || is_under_example_heading(checked_file, at)
             || fence.is_some_and(|fence| NOT_RUN_HERE.contains(&fence.language));
+        let code = checked_file.code().around(checked_file.text, at);
         let is_command = fence.is_some()
+            || code.is_some_and(|code| checked_file.text[code.start..at].contains(' '))
             || checked_file.is_injected(at)
             || at < checked_file.frontmatter.body_start;
         !is_sample && (is_command || is_shipped(checked_file, &checked_file.text[home.end..]))

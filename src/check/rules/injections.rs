@@ -36,8 +36,8 @@ define_rules! {
     /// that the model passes as an argument becomes part of the shell command.
     ///
     /// If the model cannot invoke the skill, only the user supplies the argument, so the finding is
-    /// lowered to advice. It is also advice if `argument-hint` lists flags, because the skill then
-    /// relies on the shell to split `$ARGUMENTS` into words.
+    /// lowered to advice. It is also advice if `argument-hint` lists flags and `$ARGUMENTS` has no
+    /// quotes, because the skill then relies on the shell to split the arguments into words.
     InjectedArgument = "injected-argument", Warning, Safety, is_only_for_check;
 }
 
@@ -161,6 +161,8 @@ fn check_arguments(file: &CheckedFile, injection: &Injection, findings: &mut Vec
     {
         let hint = file.frontmatter.get("argument-hint");
         let passes_flags = argument.kind == PlaceholderKind::All
+            && words::quoting_after(&file.text[injection.command.start..argument.span.start])
+                == Quoting::None
             && hint.is_some_and(|hint| hint.to_string().contains("--"));
         let finding = file.at(
             Rule::InjectedArgument,

@@ -9,8 +9,8 @@ define_rules! {
     ///
     /// The file contains invisible Unicode characters: zero-width, direction-changing or tag
     /// characters. The model reads them but a human reviewer does not see them, so they can carry
-    /// hidden instructions. One such character after a `!` is not reported if it keeps an example of
-    /// a shell injection from running. No fix is offered if removing the characters would make a
+    /// hidden instructions. A zero-width space between `!` and a backtick is not reported, because
+    /// it keeps a shell injection from running. No fix is offered if removing the characters would make a
     /// command run.
     InvisibleCharacter = "invisible-character", Warning, Safety, is_universal;
 }
@@ -28,7 +28,9 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
     };
     // Removing the character from between `!` and a backtick would make Claude Code run the command.
     let is_escape = |at: usize, c: char| {
-        source[..at].ends_with('!') && source[at + c.len_utf8()..].starts_with('`')
+        c == '\u{200b}'
+            && source[..at].ends_with('!')
+            && source[at + c.len_utf8()..].starts_with('`')
     };
     let found: Vec<_> = starts
         .filter(|(at, c)| text::is_invisible(*c) && !is_flag(*at) && !is_escape(*at, *c))
@@ -54,7 +56,12 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         findings.push(
             finding
                 .note("the model reads these characters, but a reviewer does not see them")
-                .help("remove the invisible characters")
+                .help(match arms_an_injection {
+                    true => {
+                        "check the !`command` text first: without the invisible characters, it runs"
+                    }
+                    false => "remove the invisible characters",
+                })
                 .fix(fix),
         );
     }

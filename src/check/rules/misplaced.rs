@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::base::paths;
 use crate::check::misplaced::{Misplaced, Misplacement};
+use crate::skill::directives::Directives;
 use crate::view::Workspace;
 
 define_rules! {
@@ -50,22 +51,28 @@ fn check(targets: &CheckTargets, _: &CheckOptions, findings: &mut Vec<Finding>) 
         };
         let is_shared_note =
             file.is_note() && *has_skills.entry(folder).or_insert_with(contains_a_skill);
-        misplaced(targets.view.workspace, file, claimed.insert(&file.right_place)).advice_if(
-            is_shared_note || file.fault == Misplacement::Flat && is_read_by_path(targets, file),
-        )
+        let finding = misplaced(targets.view.workspace, file, claimed.insert(&file.right_place));
+        match file.fault == Misplacement::Flat && is_read_in_place(targets, file) {
+            true => Finding { fix: None, ..finding }.advice_if(true),
+            false => finding.advice_if(is_shared_note),
+        }
     }));
 }
 
-/// Whether a skill or command of the same scope tells the model to read `file` where it is. Moving
-/// the file would break that.
-fn is_read_by_path(targets: &CheckTargets, file: &Misplaced) -> bool {
+/// Whether a skill or command of the same scope refers to `file` where it is, by its path or by a
+/// wildcard. The file is then in use, although it is no skill.
+fn is_read_in_place(targets: &CheckTargets, file: &Misplaced) -> bool {
     const MOST_READERS: usize = 200;
     let ways = [paths::file_name(&file.path), "*.md"].map(|name| format!("skills/{name}"));
     let neighbours =
         targets.view.entries.iter().filter(|entry| entry.scope.folder == file.scope.folder);
-    let mut texts =
-        neighbours.take(MOST_READERS).filter_map(|entry| entry.prompt_file.as_ref().ok());
-    texts.any(|reader| ways.iter().any(|way| reader.text().contains(way)))
+    let readers = neighbours.take(MOST_READERS).filter_map(|entry| entry.prompt_file.as_ref().ok());
+    let refers_to_it = |source: &str| {
+        let mut mentions = ways.iter().flat_map(|way| source.match_indices(way)).take(MAX_FINDINGS);
+        mentions
+            .any(|(at, _)| !Directives::Prohibitions.are_in(&source[text::line_near(source, at)]))
+    };
+    readers.map(|reader| reader.text()).any(refers_to_it)
 }
 
 fn misplaced(workspace: &Workspace, skill: &Misplaced, is_first: bool) -> Finding {

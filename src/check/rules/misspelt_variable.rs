@@ -129,7 +129,7 @@ fn variable(file: &CheckedFile, at: usize) -> Option<Finding> {
     }
     // Skip a `$NAME` without braces, because the shell may expand it from the environment. The
     // exception is `$CLAUDE_SKILL_DIR`, which is never in the environment. Also skip a variable
-    // that the file defines itself.
+    // that the file defines itself, and `$ARGUMENTS_…`, whose start Claude Code does replace.
     let is_in_environment = open.is_none() && typed == meant && meant != KNOWN[0];
     let is_own = source.contains(&format!("{typed}="))
         || typed.starts_with("ARGUMENTS_")

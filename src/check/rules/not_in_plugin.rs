@@ -117,7 +117,6 @@ fn finding(plugin: &Scope, file: &Path) -> Finding {
     )
     .file(file)
     .help(help);
-    let is_for_another = listed.split(['-', '_']).any(|word| OTHER_PRODUCTS.contains(&word))
-        && !listed.contains('/');
+    let is_for_another = OTHER_PRODUCTS.contains(&listed.trim_end_matches("-skill"));
     finding.certain_if(inside.starts_with(".claude-plugin/")).advice_if(is_for_another)
 }

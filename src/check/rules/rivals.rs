@@ -34,7 +34,7 @@ define_rules! {
     /// Two harmless cases are not reported. In the first, the command and the skill have the same
     /// body and settings, as they do after `skill migrate --keep`. In the second, one file is a
     /// short wrapper that tells the model to read the other file. The finding is only advice if the
-    /// overridden file has no text of its own outside code blocks, and no setting of its own.
+    /// overridden file has no text of its own except examples, and no setting of its own.
     DuplicateName = "duplicate-name", Error, Names;
 }
 
@@ -165,7 +165,7 @@ fn lost(view: &View, name: &str, loser: &Entry, winner: &Entry) -> Finding {
         };
         Finding::new(Rule::DuplicateName, format!("{problem}: `/{name}` runs {rival}"))
             .help(help)
-            .advice_if(repeats_prose(loser, winner) && !loses_settings(loser, winner))
+            .advice_if(repeats_instructions(loser, winner) && !loses_settings(loser, winner))
     } else {
         let free = view.free_name(&loser.scope, &loser.name, "old");
         let rename = view.workspace.command(&loser.scope, &["rename", &loser.name, &free]);
@@ -226,16 +226,19 @@ fn calls_by_name(winner: &Entry, loser: &Entry) -> bool {
             .any(|call| body.replace(['`', '*'], "").contains(call))
 }
 
-/// Whether `loser` has prose, and `winner` has every line of it too.
-fn repeats_prose(loser: &Entry, winner: &Entry) -> bool {
+/// Whether `winner` has every line of `loser`, apart from headings and sections of examples.
+fn repeats_instructions(loser: &Entry, winner: &Entry) -> bool {
     let [body, other_body] =
         [loser, winner].map(|entry| entry.prompt_file.as_ref().map_or("", |file| file.body()));
     let (code, others) = (Code::find(body, 0), HashSet::from_iter(other_body.lines()));
-    let is_prose = |(offset, line): &(usize, &str)| {
-        !line.trim().is_empty() && !line.starts_with('#') && code.fence_at(*offset).is_none()
-    };
-    let mut prose = text::lines(body).filter(is_prose).peekable();
-    prose.peek().is_some() && prose.all(|(_, line)| others.contains(line))
+    let mut is_example = false;
+    text::lines(body).all(|(offset, line)| {
+        let is_heading = line.starts_with('#') && code.fence_at(offset).is_none();
+        if is_heading {
+            is_example = line.to_lowercase().contains("example");
+        }
+        is_heading || is_example || line.trim().is_empty() || others.contains(line)
+    })
 }
 
 /// Whether `loser` has a setting that changes how it runs, and `winner` lacks that setting.

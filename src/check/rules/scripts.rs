@@ -105,7 +105,7 @@ fn missing(path: CheckedNeed) -> Option<Finding> {
     let is_optional = ["exists", "optional", "存在"].iter().any(|word| path.line().contains(word));
     // A script in a cache or build folder may not exist until the project is installed or built.
     let is_built = paths::is_cache(Path::new(&need.path))
-        || ["dist/", "build/", "target/"].iter().any(|made| need.path.contains(made));
+        || need.path.split('/').any(|folder| ["dist", "build", "target"].contains(&folder));
     let finding = |owner: &str| {
         let finding =
             path.finding(Rule::MissingScript, format!("{owner} has no `{}`", path.path()));

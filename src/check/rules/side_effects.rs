@@ -14,7 +14,8 @@ define_rules! {
     /// is only advice in any of these cases:
     ///
     /// - `allowed-tools` has no pattern for the command, such as `Bash(npm publish)`.
-    /// - The skill mentions a confirmation or a dry run.
+    /// - The line with the command mentions a confirmation or a dry run, or the text above the command
+    ///   asks for the user's confirmation or approval.
     /// - The skill has `user-invocable: false`.
     /// - The command is `git push` or `rm -rf`, which are everyday commands.
     SideEffects = "side-effects", Warning, Safety;
@@ -67,9 +68,12 @@ fn side_effects(file: &CheckedFile) -> Option<Finding> {
         at..at + effect.len(),
         format!("the model can trigger this skill by itself, and the skill runs `{effect}`"),
     );
-    let lower = file.text.to_lowercase();
+    let (line, above) = (file.line(at).to_lowercase(), file.text[..at].to_lowercase());
     let is_guarded =
-        ["dry-run", "confirm", "askuserquestion"].iter().any(|word| lower.contains(word));
+        ["dry-run", "confirm", "askuserquestion"].iter().any(|word| line.contains(word))
+            || ["confirmation", "confirm with", "user confirms", "approval"]
+                .iter()
+                .any(|words| above.contains(words));
     let is_only_knowledge = !file.frontmatter.user_can_invoke();
     let is_harmless = !file.is_injected(at)
         && (!is_granted || is_guarded || is_only_knowledge || EVERYDAY.contains(effect));

@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 use super::headings::{self, Topic};
 use super::movable::{LONG, SectionedSkill, is_pointer_line};
 use crate::base::text;
@@ -12,8 +14,6 @@ use crate::syntax::outline::{Block, BlockKind};
 
 /// A bulleted list with at least this many lines counts as reference data.
 const LONG_LIST: usize = 20;
-/// The most definitions of one section to search for, which keeps a huge section fast to split.
-const MOST_HELPERS: usize = 5;
 const ORDERS: [&str; 2] = ["Run this", "- [ ]"];
 
 impl SectionedSkill<'_> {
@@ -119,15 +119,15 @@ impl SectionedSkill<'_> {
     /// Every use of the skill then needs the definition.
     pub fn defines_a_helper(&self, span: &Range<usize>) -> bool {
         const USES: usize = 3;
-        let mut definitions =
-            self.source[span.clone()].lines().filter_map(definition).take(MOST_HELPERS);
-        let outside = [&self.source[..span.start], &self.source[span.end..]];
-        let count = |text: &str| outside.iter().flat_map(|part| part.matches(text)).count();
-        definitions.any(|(keyword, name)| {
-            // A plain word such as `main` also occurs in prose, so only its calls count.
-            let is_plain = name.chars().skip(1).all(char::is_lowercase);
-            let usage = if is_plain { format!("{name}(") } else { name.to_owned() };
-            count(&usage) >= USES && count(&format!("{keyword}{name}")) == 0
+        let part = &self.source[span.clone()];
+        let names = Vec::from_iter(part.lines().filter_map(definition));
+        if names.is_empty() {
+            return false;
+        }
+        let (all, own) = (&self.names, name_uses(part));
+        names.into_iter().any(|name| {
+            let [all, own] = [all, &own].map(|uses| uses.get(name).copied().unwrap_or_default());
+            all.uses >= own.uses + USES && all.definitions == own.definitions
         })
     }
 
@@ -151,11 +151,40 @@ impl SectionedSkill<'_> {
     }
 }
 
-/// The keyword and the name, if `line` starts the definition of a function or a class.
-fn definition(line: &str) -> Option<(&str, &str)> {
-    let (keyword, rest) = ["def ", "function ", "class "]
+/// How often a text defines and uses each name of a function or class.
+pub type NameUses<'a> = HashMap<&'a str, Counts>;
+
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    definitions: usize,
+    uses: usize,
+}
+
+pub fn name_uses(source: &str) -> NameUses<'_> {
+    let mut names = NameUses::default();
+    let lines = source
+        .lines()
+        .map(|line| line.trim_start().trim_start_matches("async ").trim_start_matches("export "));
+    for name in lines.filter_map(definition) {
+        names.entry(name).or_default().definitions += 1;
+    }
+    for word in source.split_inclusive(|c| !is_in_name(c)) {
+        let name = word.trim_end_matches(|c| !is_in_name(c));
+        // A plain word such as `main` also occurs in prose, so only its calls count.
+        let is_used = word.ends_with('(') || !name.chars().skip(1).all(char::is_lowercase);
+        names.entry(name).and_modify(|counts| counts.uses += usize::from(is_used));
+    }
+    names
+}
+
+/// The name of the function or class whose definition starts on `line`.
+fn definition(line: &str) -> Option<&str> {
+    let rest = ["def ", "function ", "class "]
         .into_iter()
-        .find_map(|keyword| Some((keyword, line.strip_prefix(keyword)?)))?;
-    let name = &rest[..text::run_end(rest, 0, |c| c.is_alphanumeric() || c == '_')];
-    (!name.is_empty()).then_some((keyword, name))
+        .find_map(|keyword| line.strip_prefix(keyword))?;
+    Some(&rest[..text::run_end(rest, 0, is_in_name)]).filter(|name| !name.is_empty())
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }

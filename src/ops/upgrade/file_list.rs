@@ -1,11 +1,15 @@
 //! Adds the files that a split creates to the author's own list of reference files. Without them,
 //! the list would look complete but be out of date.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::{fixed_text, headings};
 use crate::base::text;
+use crate::files::Tree;
+use crate::skill::directives::Directives;
 use crate::syntax::outline::{BlockKind, Outline};
 
 /// The fewest items that make a list an index of the skill's files.
@@ -14,11 +18,17 @@ const LEAST_ITEMS: usize = 2;
 /// A bullet that starts with the path of a reference file, or with a link to one, such as
 /// ``- `references/api.md` - The endpoints``.
 static ITEM: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"^(?<start>[-*+] [*`]*)(?:\[(?<label>[^\]]*)\]\()?references/[^\s`*)]+\.md(?<end>\)?[*`]*)(?<joint>: | [-–—] )?";
+    let pattern = r"(?x)
+        ^(?<start>[-*+]\ [*`]*) (?:\[(?<label>[^\]]*)\]\()? (?<path>references/[^\s`*)]+\.md) (?<end>\)?[*`]*)
+        (?: (?<joint>:\ |\ [-–—]\ ) | \s*$ )";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-/// The longest bulleted list in a SKILL.md in which every line names a reference file.
+/// Words that make a list of files an instruction, as in "Read all of these first:".
+const ORDERS: &str = "all|every|each|first|before|全部|所有|先";
+
+/// The longest bulleted list in a SKILL.md in which every line names one of the skill's reference
+/// files. A generated list does not count, and nor does a list of files that the model must read.
 pub struct FileList<'a> {
     last_item: &'a str,
     /// The byte offset where the last item's text ends.
@@ -26,12 +36,24 @@ pub struct FileList<'a> {
 }
 
 impl<'a> FileList<'a> {
-    pub fn find(source: &'a str, outline: &Outline) -> Option<Self> {
-        let lists = outline.blocks.iter().filter(|block| block.kind == BlockKind::List);
-        let (start, list) = lists
-            .map(|block| (block.span.start, source[block.span.clone()].trim_end()))
-            .filter(|(_, list)| list.lines().all(|line| ITEM.is_match(line)))
-            .filter(|(_, list)| list.lines().count() >= LEAST_ITEMS)
+    /// Searches `source`, the text of the SKILL.md in `folder`.
+    pub fn find(tree: Tree, folder: &Path, source: &'a str, outline: &Outline) -> Option<Self> {
+        let names_a_file = |line: &str| {
+            ITEM.captures(line).is_some_and(|item| tree.is_file(&folder.join(&item["path"])))
+        };
+        let is_an_order =
+            |lead_in: &str| Directives::All.are_in(lead_in) || headings::mentions(lead_in, ORDERS);
+        let generated = fixed_text::generated(source, outline);
+        let pairs = outline.blocks.iter().zip(outline.blocks.iter().skip(1));
+        let (start, list) = pairs
+            .filter(|(above, block)| {
+                block.kind == BlockKind::List && !is_an_order(&source[above.span.clone()])
+            })
+            .map(|(_, block)| (block.span.start, source[block.span.clone()].trim_end()))
+            .filter(|(_, list)| {
+                list.lines().count() >= LEAST_ITEMS && list.lines().all(names_a_file)
+            })
+            .filter(|(start, _)| !generated.iter().any(|span| span.contains(start)))
             .max_by_key(|(_, list)| list.lines().count())?;
         Some(Self { last_item: list.lines().last()?, end: start + list.len() })
     }

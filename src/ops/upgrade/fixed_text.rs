@@ -119,11 +119,16 @@ pub fn tags(text: &str) -> impl Iterator<Item = (&str, i64)> {
     })
 }
 
-/// The start of the file's footer: a few paragraphs or lists below a last horizontal rule. A footer
-/// is about the whole skill, and is not a part of the last section.
-pub fn footer(outline: &Outline) -> Option<usize> {
-    const MOST_BLOCKS: usize = 4;
-    let mut last = outline.blocks.iter().rev().take(MOST_BLOCKS + 1);
-    let above = last.find(|block| !matches!(block.kind, BlockKind::Paragraph | BlockKind::List))?;
-    (above.kind == BlockKind::Rule).then_some(above.span.start)
+/// The start of the file's footer: a few lines of text below the only horizontal rule of the last
+/// section. A footer is about the whole skill, and is not a part of that section.
+pub fn footer(source: &str, outline: &Outline) -> Option<usize> {
+    const MOST_LINES: usize = 10;
+    let mut last_section =
+        outline.blocks.iter().rev().take_while(|block| block.kind != BlockKind::Heading);
+    let rule =
+        last_section.find(|block| !matches!(block.kind, BlockKind::Paragraph | BlockKind::List))?;
+    let is_footer = rule.kind == BlockKind::Rule
+        && last_section.all(|block| block.kind != BlockKind::Rule)
+        && source[rule.span.end..].trim().lines().count() <= MOST_LINES;
+    is_footer.then_some(rule.span.start)
 }

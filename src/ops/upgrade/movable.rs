@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
-use super::file_list::FileList;
+use super::content::{self, NameUses};
 use super::fixed_text::{self, tags};
 use super::headings::{self, Topic};
 use super::pin::Pin;
@@ -57,6 +57,8 @@ pub struct SectionedSkill<'a> {
     pub with_own_file: BTreeSet<usize>,
     /// The bold labels that the file has more than once.
     pub repeated_labels: BTreeSet<&'a str>,
+    /// How the whole file uses each name of a function or class.
+    pub names: NameUses<'a>,
     /// The headings that the file has more than once.
     repeated_titles: BTreeSet<String>,
     /// The byte ranges of text that works only in SKILL.md, in file order and not overlapping.
@@ -80,7 +82,8 @@ impl<'a> SectionedSkill<'a> {
             source,
             has_title,
             body_lines: source[frontmatter.body_start..].lines().count(),
-            has_file_list: FileList::find(source, &outline).is_some(),
+            has_file_list: false,
+            names: content::name_uses(source),
             first_step: first_step(&outline),
             parents: outline.parents(),
             essential: essential_sections(&outline, has_title),
@@ -92,7 +95,7 @@ impl<'a> SectionedSkill<'a> {
             repeated_titles: repeated(outline.headings.iter().map(|heading| heading.title.clone())),
             body_only: fixed_text::body_only(tree, source, &frontmatter, project),
             generated: fixed_text::generated(source, &outline),
-            footer: fixed_text::footer(&outline),
+            footer: fixed_text::footer(source, &outline),
             wrappers: fixed_text::wrappers(source, &outline),
             closed_tags: tags(source).filter(|(_, step)| *step < 0).map(|(name, _)| name).collect(),
             frontmatter,
@@ -337,14 +340,19 @@ impl<'a> SectionedSkill<'a> {
 /// nest one fence in another of the same length. Markdown then ends the outer block early, and reads
 /// the headings in the rest of the block as sections.
 fn cuts_nested_fences(part: &str) -> bool {
-    let fences = part.lines().filter_map(|line| line.trim().strip_prefix("```"));
-    let languages =
-        fences.map(|rest| rest.trim_start_matches('`')).filter(|rest| !rest.contains('`'));
-    let depth = languages.fold(0_usize, |depth, language| match language.is_empty() && depth > 0 {
-        true => depth - 1,
-        false => depth + 1,
-    });
-    depth > 0
+    let mut open = vec![];
+    for line in part.lines().map(|line| line.trim_start_matches([' ', '\t', '-', '*']).trim_end()) {
+        let language = line.trim_start_matches('`');
+        let length = line.len() - language.len();
+        // Inside a longer fence, a shorter one is only text.
+        if length < open.last().copied().unwrap_or(3) || language.contains('`') {
+            continue;
+        }
+        if !language.is_empty() || open.pop().is_none() {
+            open.push(length);
+        }
+    }
+    !open.is_empty()
 }
 
 pub fn is_pointer_line(line: &str) -> bool {

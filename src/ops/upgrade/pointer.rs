@@ -39,8 +39,9 @@ pub fn line(
         "title": skill.subject(cut.index).trim_start_matches(is_decoration).trim_end_matches(':'),
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
-        "has_one_part": parts.len() == 1,
-        "parts": parts.join("; "),
+        // After "It covers:", a single part would pass for the whole of the section.
+        "only_part": parts.first().filter(|_| parts.len() == 1),
+        "parts": (parts.len() > 1).then(|| parts.join("; ")),
         "arguments": skill.frontmatter.arguments(),
     });
     builtin::line(language, "pointers/moved.md", &data)
@@ -49,8 +50,7 @@ pub fn line(
 /// The subjects of the moved text: its outermost subheadings, or else its bold labels.
 fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
     let mut parts = subheadings(skill, cut);
-    // After "It covers:", a single part would pass for the whole of the section.
-    let least = if cut.topic == Topic::Lookup && !parts.is_empty() { 1 } else { 2 };
+    let least = if parts.is_empty() { 2 } else { 1 };
     if parts.is_empty() && !matches!(cut.topic, Topic::Result | Topic::Block) {
         // A label that the file repeats, such as "Solution", names no subject.
         parts

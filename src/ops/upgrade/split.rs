@@ -130,18 +130,24 @@ pub fn plan(
         let written = plan.tree().text(&section.file, limits::FILE_BYTES);
         section.tokens = written.map_or(0, |file| claude::estimated_tokens(&file.text));
     }
-    Ok((with_files_listed(remainder, &skill, folder, &moved), Split { moved, kept, relinked }))
+    Ok((
+        with_files_listed(plan, remainder, &skill, folder, &moved),
+        Split { moved, kept, relinked },
+    ))
 }
 
 /// Adds the new files to the author's list of reference files in `remainder`, if it has one.
 fn with_files_listed(
+    plan: &Plan,
     remainder: String,
     skill: &SectionedSkill,
     folder: &Path,
     moved: &[MovedSection],
 ) -> String {
     let outline = Outline::parse(&remainder, skill.frontmatter.body_start);
-    let Some(list) = FileList::find(&remainder, &outline) else { return remainder };
+    let Some(list) = FileList::find(plan.tree(), folder, &remainder, &outline) else {
+        return remainder;
+    };
     let files = Vec::from_iter(moved.iter().map(|section| {
         let subject = prose::literal(&skill.subject(section.index), &skill.frontmatter.arguments());
         (paths::slashed(&paths::relative(&section.file, folder)), subject.to_string())
@@ -158,6 +164,8 @@ pub fn sectioned<'a>(
     options: &UpgradeOptions,
 ) -> Result<SectionedSkill<'a>> {
     let mut skill = SectionedSkill::parse(plan.root.tree, source, &plan.root.folder);
+    skill.has_file_list =
+        FileList::find(plan.tree(), paths::parent(path), source, &skill.outline).is_some();
     let references = plan.tree().children(&paths::parent(path).join("references"));
     let stems = references.iter().filter_map(|file| file.file_stem()?.to_str());
     let stems = BTreeSet::from_iter(stems.map(|stem| text::folded(stem).replace('_', "-")));
