@@ -126,11 +126,19 @@ fn turns(skill: &SectionedSkill, long: &[Cut]) -> Vec<Turn> {
             None => turns.push(vec![cut]),
         }
     }
+    let mut lines_under = BTreeMap::new();
+    // A turn is uneven if it leaves over a third of its parent's subsections behind.
+    let mut is_uneven = |turn: &Turn| {
+        let index = turn[0].index;
+        let count = || skill.siblings(index).map(|sibling| skill.lines(sibling)).sum::<usize>();
+        let all = *lines_under.entry(skill.parents[index]).or_insert_with(count);
+        turn.iter().map(|cut| cut.lines(skill)).sum::<usize>() * 3 < all * 2
+    };
     turns.sort_by_cached_key(|turn| match Priority::of(skill, &turn[0]) {
         priority
             if priority <= Priority::Doubtful
                 && skill.is_subsection(turn[0].index)
-                && is_uneven(skill, turn) =>
+                && is_uneven(turn) =>
         {
             Priority::Uneven
         }
@@ -159,18 +167,9 @@ fn group<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Option<Group<'a>> {
     })
 }
 
-/// Whether `turn` leaves over a third of a section's lines in the siblings of what it moves.
-fn is_uneven(skill: &SectionedSkill, turn: &Turn) -> bool {
-    let moving: usize = turn.iter().map(|cut| cut.lines(skill)).sum();
-    let all: usize = skill.siblings(turn[0].index).map(|sibling| skill.lines(sibling)).sum();
-    moving * 3 < all * 2
-}
-
 impl Priority {
     fn of(skill: &SectionedSkill, cut: &Cut) -> Self {
         let (title, is_chapter) = (skill.title(cut.index), !skill.is_subsection(cut.index));
-        let lines_above =
-            skill.source[skill.frontmatter.body_start..cut.span.start].lines().count();
         match cut.topic {
             Topic::Step if headings::is_optional(title) => Self::Subsection,
             Topic::Block => Self::StepBlock,
@@ -181,7 +180,7 @@ impl Priority {
             _ if cut.saving(skill) < GOOD_SAVING || headings::announces_setup(title) => {
                 Self::Doubtful
             }
-            _ if lines_above * 5 < skill.body_lines && !skill.is_reference(cut.index) => {
+            _ if cut.span.start < skill.opening_end && !skill.is_reference(cut.index) => {
                 Self::Doubtful
             }
             _ if is_chapter => Self::Chapter,

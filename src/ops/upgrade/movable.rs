@@ -38,6 +38,8 @@ pub struct SectionedSkill<'a> {
     pub outline: Outline,
     pub has_title: bool,
     pub body_lines: usize,
+    /// The byte offset where the first fifth of the body's lines ends.
+    pub opening_end: usize,
     /// The index of the first step's heading, if at least three headings are steps such as "Step 2".
     pub first_step: Option<usize>,
     /// Whether the skill lists its reference files. Each new file then adds a line to that list.
@@ -78,10 +80,14 @@ impl<'a> SectionedSkill<'a> {
         let frontmatter = Frontmatter::parse(source);
         let outline = Outline::parse(source, frontmatter.body_start);
         let has_title = section::has_title(&outline);
+        let body = &source[frontmatter.body_start..];
+        let body_lines = body.lines().count();
+        let opening = body.split_inclusive('\n').take(body_lines.div_ceil(5));
         let mut skill = Self {
             source,
             has_title,
-            body_lines: source[frontmatter.body_start..].lines().count(),
+            body_lines,
+            opening_end: frontmatter.body_start + opening.map(str::len).sum::<usize>(),
             has_file_list: false,
             names: content::name_uses(source),
             first_step: first_step(&outline),
