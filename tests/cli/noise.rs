@@ -308,7 +308,7 @@ fn a_plugin_may_list_the_same_skill_in_two_folders() {
         ("more/a/SKILL.md", GOOD),
     ]);
     assert_eq!(findings(&sandbox, "check"), NONE);
-    sandbox.write("more/a/SKILL.md", &GOOD.replace("Body", "Other"));
+    sandbox.write("more/a/SKILL.md", GOOD.replace("Body", "Other"));
     assert_eq!(findings(&sandbox, "check"), ["error duplicate-name"]);
 }
 
