@@ -90,13 +90,14 @@ fn assumption(path: CheckedNeed) -> Option<&'static str> {
                 site.project.as_deref() != Some(plugin) && target.path.starts_with(plugin)
             })
     };
-    let is_acted_on = need.place.is_automatic()
-        || need.place == Place::Shell
-            && need.is_run()
-            && (need.usage != Usage::Executed
-                || path.is_script()
-                    && !need.path.ends_with(':')
-                    && path.found().is_none_or(|target| file.tree.is_file(&target.path)));
+    // A path at the start of a line may be a row of sample output, and not a program.
+    let is_program = || {
+        path.is_script()
+            && !need.path.ends_with(':')
+            && path.found().is_none_or(|target| file.tree.is_file(&target.path))
+    };
+    let is_run = || need.is_run() && (need.usage != Usage::Executed || is_program());
+    let is_acted_on = need.place.is_automatic() || need.place == Place::Shell && is_run();
     match (target.base, site.scope.kind) {
         (Base::Home, ScopeKind::Project | ScopeKind::Plugin)
             if need.path.starts_with(".claude/skills/") && is_own_file() =>

@@ -244,8 +244,8 @@ fn is_own_reference(path: CheckedNeed) -> bool {
     {
         return false;
     }
-    // Skip the path if it follows "its", or if "skill" or "plugin" appears on its line or on the line above. The
-    // path may then belong to another skill.
+    // Skip the path if it follows "its", or if "skill" or "plugin" appears on its line or on the
+    // line above. The path may then belong to another skill.
     let above = text::line_near(checked_file.text, start)
         .start
         .saturating_sub(2)

@@ -117,8 +117,8 @@ fn inert(path: CheckedNeed) -> Option<Finding> {
         // A skill that teaches how to write plugins quotes the variable for the reader's plugin.
         Variable::PluginRoot | Variable::PluginData
             if !target.is_loose
-                && !is_also_in_a_plugin(path.checked_file)
-                && (need.place.is_automatic() || !path.checked_file.teaches_authoring()) =>
+                && (need.place.is_automatic() || !path.checked_file.teaches_authoring())
+                && !is_also_in_a_plugin(path.checked_file) =>
         {
             ("a plugin", format!("start the path from `{SKILL_DIR}` or `${{CLAUDE_PROJECT_DIR}}`"))
         }

@@ -189,8 +189,7 @@ fn delegates(a: &Entry, b: &Entry) -> bool {
     const WRAPPER_LINES: usize = 40;
     let wraps = |wrapper: &Entry, other: &Entry| {
         let way = paths::slashed(&paths::relative(&other.path, &other.scope.folder));
-        let [body, other_body] =
-            [wrapper, other].map(|entry| entry.prompt_file.as_ref().map_or("", |file| file.body()));
+        let [body, other_body] = [wrapper, other].map(body_of);
         let lines = Vec::from_iter(body.lines().filter(|line| !line.trim().is_empty()));
         // A file that repeats half of its lines from the other is a diverged copy, even if it
         // mentions the other's path.
@@ -219,17 +218,19 @@ fn is_copy(a: &Entry, b: &Entry) -> bool {
 
 /// Whether `winner` is a command that tells the model to use the skill `loser`.
 fn calls_by_name(winner: &Entry, loser: &Entry) -> bool {
-    let body = winner.prompt_file.as_ref().map_or("", |file| file.body());
-    winner.kind == Kind::Command
-        && [format!("{} skill", loser.name), format!("skill {}", loser.name)]
-            .iter()
-            .any(|call| body.replace(['`', '*'], "").contains(call))
+    let body = body_of(winner).replace(['`', '*'], "");
+    let calls = [format!("{} skill", loser.name), format!("skill {}", loser.name)];
+    winner.kind == Kind::Command && calls.iter().any(|call| body.contains(call))
+}
+
+/// The body of the entry's file, or "" if the file cannot be read.
+fn body_of(entry: &Entry) -> &str {
+    entry.prompt_file.as_ref().map_or("", |file| file.body())
 }
 
 /// Whether `winner` has every line of `loser`, apart from headings and sections of examples.
 fn repeats_instructions(loser: &Entry, winner: &Entry) -> bool {
-    let [body, other_body] =
-        [loser, winner].map(|entry| entry.prompt_file.as_ref().map_or("", |file| file.body()));
+    let [body, other_body] = [loser, winner].map(body_of);
     let (code, others) = (Code::find(body, 0), HashSet::from_iter(other_body.lines()));
     let mut is_example = false;
     text::lines(body).all(|(offset, line)| {

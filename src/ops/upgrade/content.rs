@@ -168,6 +168,9 @@ pub fn name_uses(source: &str) -> NameUses<'_> {
     for name in lines.filter_map(definition) {
         names.entry(name).or_default().definitions += 1;
     }
+    if names.is_empty() {
+        return names;
+    }
     for word in source.split_inclusive(|c| !is_in_name(c)) {
         let name = word.trim_end_matches(|c| !is_in_name(c));
         // A plain word such as `main` also occurs in prose, so only its calls count.

@@ -1,6 +1,7 @@
 //! Adds the files that a split creates to the author's own list of reference files. Without them,
 //! the list would look complete but be out of date.
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -43,7 +44,7 @@ impl<'a> FileList<'a> {
         };
         let is_an_order =
             |lead_in: &str| Directives::All.are_in(lead_in) || headings::mentions(lead_in, ORDERS);
-        let generated = fixed_text::generated(source, outline);
+        let generated = LazyCell::new(|| fixed_text::generated(source, outline));
         let pairs = outline.blocks.iter().zip(outline.blocks.iter().skip(1));
         let (start, list) = pairs
             .filter(|(above, block)| {

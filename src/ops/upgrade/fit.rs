@@ -72,15 +72,16 @@ pub fn fit(
         }
         taken.push(turn);
         let cuts = with(&taken);
-        if saving(&cuts) >= saved + LEAST_SAVING && cuts.len() + earlier_files <= MOST_FILES {
-            saved = saving(&cuts);
+        let total = saving(&cuts);
+        if total >= saved + LEAST_SAVING && cuts.len() + earlier_files <= MOST_FILES {
+            saved = total;
         } else {
             taken.pop();
         }
     }
     if saved < excess && saved * 2 < lines {
         let planned = cut::outermost([asked.clone(), long].concat());
-        let is_worthwhile = saving(&planned) >= excess || saving(&planned) * 10 >= lines;
+        let is_worthwhile = saving(&planned) >= excess.min(lines.div_ceil(10));
         return if is_worthwhile { planned } else { asked };
     }
     // The last turn may save more lines than needed. If so, drop the turns that are now unnecessary,

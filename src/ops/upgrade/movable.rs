@@ -110,11 +110,9 @@ impl<'a> SectionedSkill<'a> {
         for index in skill.indices() {
             let is_inherited = skill.parents[index].is_some_and(|parent| skill.is_rules[parent]);
             // In "Example 2: Listing the rules", the word "rules" is only the entry's subject.
-            let is_entry = skill.parents[index]
-                .filter(|parent| !skill.is_title(*parent))
-                .is_some_and(|parent| {
-                    matches!(Topic::of(skill.title(parent)), Some(Topic::Examples | Topic::Trouble))
-                })
+            let outer =
+                skill.parent_section(index).and_then(|parent| Topic::of(skill.title(parent)));
+            let is_entry = matches!(outer, Some(Topic::Examples | Topic::Trouble))
                 && skill.title(index).contains(": ");
             let is_announced = match is_entry {
                 true => Directives::All.are_in(skill.title(index)),
@@ -289,18 +287,20 @@ impl<'a> SectionedSkill<'a> {
         blocks[position + 1..].last().is_none_or(had_to_stay)
     }
 
-    /// Whether the section is inside another section, not counting the skill's title.
+    /// The section that contains this one, not counting the skill's title.
+    pub fn parent_section(&self, index: usize) -> Option<usize> {
+        self.parents[index].filter(|parent| !self.is_title(*parent))
+    }
+
     pub fn is_subsection(&self, index: usize) -> bool {
-        self.parents[index].is_some_and(|parent| !self.is_title(parent))
+        self.parent_section(index).is_some()
     }
 
     /// What the section is about: its title, after its parent's if the title says nothing alone.
     pub fn subject(&self, index: usize) -> String {
         let title = headings::without_number(self.title(index));
         let is_repeated = self.repeated_titles.contains(self.title(index));
-        match self.parents[index]
-            .filter(|_| self.is_subsection(index) && (headings::is_generic(title) || is_repeated))
-        {
+        match self.parent_section(index).filter(|_| headings::is_generic(title) || is_repeated) {
             Some(parent) => format!("{}: {title}", headings::without_number(self.title(parent))),
             None => title.to_owned(),
         }

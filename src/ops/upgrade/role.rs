@@ -21,7 +21,7 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
     let mut roles: Vec<Role> = vec![];
     for index in skill.indices() {
         let (title, essential) = (skill.title(index), skill.essential[index]);
-        let parent = skill.parents[index].filter(|parent| !skill.is_title(*parent));
+        let parent = skill.parent_section(index);
         let (outer, own) = (parent.map_or(Role::Unknown, |parent| roles[parent]), Topic::of(title));
         let is_step = essential == Some(Section::Process) && headings::is_numbered_step(title);
         let is_in_output = skill.is_in_output(index);

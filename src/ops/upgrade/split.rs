@@ -144,6 +144,9 @@ fn with_files_listed(
     folder: &Path,
     moved: &[MovedSection],
 ) -> String {
+    if moved.is_empty() {
+        return remainder;
+    }
     let outline = Outline::parse(&remainder, skill.frontmatter.body_start);
     let Some(list) = FileList::find(plan.tree(), folder, &remainder, &outline) else {
         return remainder;
