@@ -96,9 +96,9 @@ pub fn line_near(text: &str, offset: usize) -> Range<usize> {
 }
 
 /// Returns the offset at which the next line after `offset` starts, or the length of `text` if
-/// there is no next line.
+/// there is no next line. `offset` may be inside a character.
 pub fn next_line(text: &str, offset: usize) -> usize {
-    text[offset..].find('\n').map_or(text.len(), |end| offset + end + 1)
+    memchr::memchr(b'\n', &text.as_bytes()[offset..]).map_or(text.len(), |end| offset + end + 1)
 }
 
 /// Returns the byte range that `part` occupies in `text`. `part` must be a slice of `text`.

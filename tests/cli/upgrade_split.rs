@@ -678,3 +678,9 @@ fn a_section_with_a_labelled_list_of_rules_stays() {
     let text = "# Demo\n\n## API\n\nROWS\n**Key rules:**\n- Names are unique\n";
     assert!(moved_by("upgrade --split", text, &[]).is_empty());
 }
+
+#[test]
+fn a_long_block_moves_from_under_a_heading_that_ends_in_chinese() {
+    let text = "# Demo\n\n## Step 1: 备份\n\nSend this:\n\n```json\nROWS```\n";
+    assert_eq!(moved_by("upgrade --max-lines 30", text, &[]), ["Step 1: 备份"]);
+}
