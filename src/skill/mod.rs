@@ -3,6 +3,7 @@
 pub mod content;
 pub mod description;
 pub mod directives;
+pub mod dollars;
 pub mod editor;
 pub mod language;
 pub mod level;
