@@ -85,6 +85,7 @@ fn skipped_file(path: CheckedNeed, shown: &str) -> Finding {
     let siblings = path
         .checked_file
         .folder()
+        .filter(|_| !path.path().starts_with("../"))
         .map(|folder| path.checked_file.context.workspace.children(paths::parent(folder)));
     let mut siblings =
         siblings.iter().flatten().flat_map(|children| children.iter()).take(MAX_SIBLINGS);
