@@ -30,10 +30,11 @@ const FORBIDDING: &str = r"(?x)
   | (?i-u:\b(?:is|are)\s+(?:strictly\s+)?(?:forbidden|prohibited|not\s+allowed)\b)
   | 禁止|切勿|请勿|請勿|不要|不准|不允许|不允許|[绝絕][对對]?不|てはいけ|てはなら|ないこと";
 /// A regex for demands, such as "You MUST run the tests". Words such as "CRITICAL" match only at
-/// the start of a sentence, and not in a list of values such as "(CRITICAL, HIGH)".
+/// the start of a sentence, and not in a list of values such as "(CRITICAL, HIGH)". "Must Have" is
+/// the name of a priority.
 const DEMANDING: &str = r"(?x)
     (?-u:\b(?:MUST|ALWAYS|MANDATORY)\b)
-  | (?:^|[.!:;]\s)[^A-Za-z]*(?-u:(?:CRITICAL|IMPORTANT|STOP|Always|Must)\b)
+  | (?:^|[.!:;]\s)[^A-Za-z]*(?:(?-u:(?:CRITICAL|IMPORTANT|STOP|Always)\b)|Must(?:$|[*:]|\s[^H]))
   | ^[^A-Za-z]*(?i-u:(?:critical|important)(?:\s\w+)?\**:)
   | (?i-u:\b(?:you|we)\s+must\b|\bmust\s+(?:always|include|follow|pass|run)\b)
   | 必须|必須|务必|務必";
@@ -154,12 +155,13 @@ impl Directives {
         outline: &Outline,
         block: &Block,
     ) -> Vec<Range<usize>> {
+        let wanted = if is_scale(source, block) { Self::Prohibitions } else { self };
         let has_directive = |span: &Range<usize>| {
             let is_in_prose = |(offset, line): (usize, &str)| {
                 let start = span.start + offset + line.len() - line.trim_start().len();
                 let is_in_fence =
                     outline.is_code(start) && outline.is_code(span.start + offset + line.len());
-                !is_in_fence && self.are_in(line)
+                !is_in_fence && wanted.are_in(line) && !is_said_by_the_user(line)
             };
             let passage = &source[span.clone()];
             FORBIDS_EMPHATICALLY.is_match(passage) || text::lines(passage).any(is_in_prose)
@@ -191,6 +193,28 @@ impl Directives {
             _ => vec![whole],
         }
     }
+}
+
+/// Whether `block` lists the grades of a scale. There "Critical:" is one grade, and no demand.
+fn is_scale(source: &str, block: &Block) -> bool {
+    let has_grade = |grades: &[&str]| {
+        source[block.span.clone()].lines().any(|line| {
+            let mut words =
+                line.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+            words.next().is_some_and(|word| grades.contains(&&*word.to_lowercase()))
+        })
+    };
+    block.kind == BlockKind::List
+        && has_grade(&["critical"])
+        && has_grade(&["high", "medium", "low", "major", "minor"])
+        && !["MUST", "ALWAYS"].iter().any(|word| source[block.span.clone()].contains(word))
+}
+
+/// Whether `line` is the user's turn in a sample conversation, which tells the model nothing.
+fn is_said_by_the_user(line: &str) -> bool {
+    let turn = line.trim_start_matches(['*', '>', ' ']).strip_prefix("User");
+    turn.is_some_and(|turn| turn.trim_start_matches(['*', ':', ' ']).starts_with(['"', '“']))
+        && line.trim_end().ends_with(['"', '”'])
 }
 
 /// Splits `block` into statements: the items of a list, or the sentences of a long paragraph. Any
@@ -282,6 +306,22 @@ mod tests {
             assert!(Directives::All.are_in(line), "{line}");
         }
         assert!(!Directives::All.are_in("- Use Severity for bugs (CRITICAL, HIGH)"));
+    }
+
+    #[test]
+    fn a_grade_a_priority_and_a_users_words_are_no_directives() {
+        for (source, found) in [
+            ("- **Critical**: fix it today\n- **Low**: fix it later\n", 0),
+            ("- **Critical**: back up first\n- Then deploy\n", 1),
+            ("- **Critical**: never ship it\n- **Low**: fix it later\n", 1),
+            ("- **Must Have**: the release needs it\n", 0),
+            ("- Must have tests\n", 1),
+            ("**User:** \"I want to start but don't know how\"\n", 0),
+        ] {
+            let outline = Outline::parse(source, 0);
+            let passages = Directives::All.passages(source, &outline, &(0..source.len()));
+            assert_eq!(passages.len(), found, "{source}");
+        }
     }
 
     #[test]

@@ -60,6 +60,7 @@ mod testing;
 mod undo;
 mod upgrade;
 mod upgrade_files;
+mod upgrade_fit;
 mod upgrade_material;
 mod upgrade_runs;
 mod upgrade_split;

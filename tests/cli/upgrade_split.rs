@@ -4,7 +4,7 @@ use snapbox::{IntoData, str};
 
 use crate::support::{Sandbox, page};
 
-const PAGE: &str = ".claude/skills/demo/SKILL.md";
+pub const PAGE: &str = ".claude/skills/demo/SKILL.md";
 const LINKED: &str = r#"# Demo
 
 See [usage](#usage), [the other](#usage-1), [a mark](SKILL.md#mark), [the spec][spec] and a note[^n].
@@ -37,7 +37,7 @@ ROWS
 ROWS"#;
 
 /// `text` with 50 lines for each `ROWS`.
-fn long(text: &str) -> String {
+pub fn long(text: &str) -> String {
     text.replace("ROWS", &"row\n".repeat(50))
 }
 
@@ -163,7 +163,7 @@ fn crlf_and_a_byte_order_mark_give_the_same_result() {
 fn what_must_stay_is_kept_and_cannot_be_picked() {
     let texts = [
         "$ARGUMENTS",
-        "```sh\nawk '{ print $1 }'\n```",
+        "```sh\ngit show $1\n```",
         r"It costs \$5",
         "$topic",
         "!`date`",
@@ -462,7 +462,7 @@ fn a_page_fits_with_what_is_added_after_the_split() {
 }
 
 /// The titles of the sections that `command` moves out of a SKILL.md with `text`.
-fn moved_by(command: &str, text: &str, other_files: &[(&str, &str)]) -> Vec<String> {
+pub fn moved_by(command: &str, text: &str, other_files: &[(&str, &str)]) -> Vec<String> {
     let sandbox = Sandbox::with(&[&[(PAGE, &*long(text))], other_files].concat());
     let said = sandbox.skill(command).stderr;
     let moved = said.lines().filter(|line| line.contains("Moved"));
@@ -532,10 +532,10 @@ fn a_step_keeps_its_instructions_and_its_approval_when_its_long_block_moves() {
 
 #[test]
 fn a_section_ends_at_the_closing_tag_around_it() {
-    let text = long("# Demo\n\n<rules>\n\n## Reference\n\nROWS\n</rules>\n\nGo on.\n");
+    let text = long("# Demo\n\n<docs>\n\n## Reference\n\nROWS\n</docs>\n\nGo on.\n");
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --split").ok();
-    assert!(sandbox.read(PAGE).ends_with("(references/reference.md).\n\n</rules>\n\nGo on.\n"));
+    assert!(sandbox.read(PAGE).ends_with("(references/reference.md).\n\n</docs>\n\nGo on.\n"));
     assert_eq!(
         sandbox.read(".claude/skills/demo/references/reference.md"),
         long("## Reference\n\nROWS")

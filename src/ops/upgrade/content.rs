@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::headings::{self, Topic};
-use super::movable::{LONG, SectionedSkill, is_pointer_line};
+use super::movable::{LONG, LONG_IN_SERIES, SectionedSkill, is_pointer_line, overlapping};
 use crate::base::text;
 use crate::skill::directives::Directives;
 use crate::skill::section::{self, Section};
@@ -14,6 +14,8 @@ use crate::syntax::outline::{Block, BlockKind};
 
 /// A bulleted list with at least this many lines counts as reference data.
 const LONG_LIST: usize = 20;
+/// Text with at least this many lines that name a reference file is a list of the skill's files.
+const LIST_OF_FILES: usize = 3;
 const ORDERS: [&str; 2] = ["Run this", "- [ ]"];
 
 impl SectionedSkill<'_> {
@@ -91,9 +93,8 @@ impl SectionedSkill<'_> {
         let is_in_a_step =
             self.with_ancestors(index).any(|above| section::is_step(self.title(above)));
         self.series[index].is_some()
-            && self.lines(index) > LONG
-            && (headings::mentions(self.title(index), "workflow")
-                || (index..self.inner(index).end).any(is_process))
+            && (headings::names_a_workflow(self.title(index)) && self.lines(index) > LONG_IN_SERIES
+                || (index..self.inner(index).end).any(is_process) && self.lines(index) > LONG)
             && !is_in_a_step
     }
 
@@ -106,13 +107,27 @@ impl SectionedSkill<'_> {
         })
     }
 
-    /// Whether the text in `span` has a pointer, or is a list of the skill's reference files or a
-    /// short summary of one. Such text must stay, or the model would have to read one file to find another.
+    /// Whether the text in `span` leads to the skill's reference files, or is a short summary of
+    /// one of them.
     pub fn is_index(&self, span: &Range<usize>) -> bool {
+        let part = &self.source[span.clone()];
+        self.leads_to_files(span)
+            || part.lines().count() <= LONG && part.lines().any(names_a_reference)
+    }
+
+    /// Whether the model needs the text in `span` to find the skill's reference files. Such text
+    /// must stay, or the model would have to read one file to find another. A passing mention of a
+    /// file that the author has listed elsewhere does not count.
+    pub fn leads_to_files(&self, span: &Range<usize>) -> bool {
         let lines = self.source[span.clone()].lines();
-        let least = if lines.clone().count() > LONG { 3 } else { 1 };
-        let is_mention = |line: &&str| line.contains("references/") || line.contains("reference/");
-        lines.clone().any(is_pointer_line) || lines.filter(is_mention).count() >= least
+        let least = if lines.clone().count() > LONG { LIST_OF_FILES } else { 1 };
+        let is_unlisted = |line: &&str| {
+            names_a_reference(line)
+                && !references(line).any(|file| self.listed_files.contains(file))
+        };
+        lines.clone().any(is_pointer_line)
+            || !overlapping(&self.lists_of_files, span).is_empty()
+            || lines.filter(is_unlisted).count() >= least
     }
 
     /// Whether the code in `span` defines a function or class that the rest of SKILL.md often uses.
@@ -149,6 +164,23 @@ impl SectionedSkill<'_> {
                 .filter_map(|list| list.first())
                 .any(|item| own.contains(&item.span.start))
     }
+}
+
+fn names_a_reference(line: &str) -> bool {
+    line.contains("references/") || line.contains("reference/")
+}
+
+/// The names of the reference files in `text`, such as `api.md` for `references/api.md`.
+pub fn references(text: &str) -> impl Iterator<Item = &str> {
+    let paths = ["references/", "reference/"].map(|folder| text.split(folder).skip(1));
+    let names = paths.into_iter().flatten().map(|rest| {
+        rest[..text::run_end(rest, 0, |c| is_in_name(c) || "-./".contains(c))].trim_end_matches('.')
+    });
+    names.filter(|name| !name.is_empty())
+}
+
+pub fn is_list_of_files(text: &str) -> bool {
+    text.lines().filter(|line| names_a_reference(line)).count() >= LIST_OF_FILES
 }
 
 /// How often a text defines and uses each name of a function or class.

@@ -20,7 +20,7 @@ const SUMMARY_LINES: usize = 3;
 const MOST_FRAGMENTS: usize = 3;
 
 /// The fewest lines that a code block must have to move out of a step on its own.
-const LEAST_BLOCK: usize = 40;
+pub const LEAST_BLOCK: usize = 40;
 
 /// Words that show where the model must wait, branch or loop. A step that has them stays in
 /// SKILL.md, because the steps around it depend on them.

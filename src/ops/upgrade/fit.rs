@@ -8,6 +8,7 @@ use super::cut::{self, Cut};
 use super::headings::{self, Topic};
 use super::movable::SectionedSkill;
 use super::role::{Role, roles};
+use super::sample;
 
 /// A section must shorten SKILL.md by at least this many lines to be worth an extra file read.
 const LEAST_SAVING: usize = 15;
@@ -107,6 +108,13 @@ fn turns(skill: &SectionedSkill, long: &[Cut]) -> Vec<Turn> {
         }
         cuts.extend(section_cut(skill, &roles, index));
     }
+    // Every use needs the sample of the output, but only at its last step.
+    cuts.extend(sample::find(skill).filter(|cut| {
+        roles[cut.index] == Role::EveryUse
+            && cut.topic == Topic::Result
+            && cut.saving(skill) >= cut::LEAST_BLOCK
+            && cut.is_clean(skill)
+    }));
     cuts.retain(|cut| cut.saving(skill) >= LEAST_SAVING);
     // Authors put the basics before the special topics, so the last topic moves first. Of the text
     // that most uses need, the longest moves first, to make few files.
@@ -174,6 +182,7 @@ impl Priority {
         match cut.topic {
             Topic::Step if headings::is_optional(title) => Self::Subsection,
             Topic::Block => Self::StepBlock,
+            Topic::Result if headings::is_for_every_use(title) => Self::StepBlock,
             Topic::Step => Self::StepDetail,
             Topic::Examples | Topic::Trouble if is_chapter => Self::Optional,
             _ if headings::is_optional(title) && is_chapter => Self::Optional,

@@ -7,7 +7,9 @@ use std::path::Path;
 use super::headings::mentions;
 use crate::base::text;
 use crate::files::Tree;
-use crate::syntax::body;
+use crate::skill::dollars::{self, Surroundings};
+use crate::syntax::body::{self, Placeholder, PlaceholderKind};
+use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{BlockKind, Outline};
 
@@ -21,14 +23,7 @@ pub fn body_only(
     project: &Path,
 ) -> Vec<Range<usize>> {
     let from = frontmatter.body_start;
-    // Count an escaped `\$1` too. Claude Code removes the backslash in SKILL.md, but would not in
-    // another file.
-    let unescaped = source.replace("\\$", " $");
-    let arguments = body::placeholders(&unescaped, from, &frontmatter.arguments())
-        .into_iter()
-        .map(|placeholder| placeholder.span);
-    let arguments = arguments
-        .map(|span| span.start - usize::from(source[..span.start].ends_with('\\'))..span.end);
+    let arguments = arguments(source, frontmatter).into_iter();
     let injections = body::injections(source, from).into_iter().map(|injection| injection.span);
     let starts = |mark: &'static str| {
         source[from..].match_indices(mark).map(move |(offset, _)| from + offset)
@@ -49,6 +44,37 @@ pub fn body_only(
         overlaps
     });
     found
+}
+
+/// The byte ranges of the placeholders for the skill's arguments. A `$1` that is a price or a part
+/// of some code is left out: a reference file keeps it as the author meant it. That is a guess, so
+/// in a skill that takes numbered arguments, `$0` to `$9` always count.
+///
+/// An escaped `\$1` counts. Claude Code removes the backslash in SKILL.md, but would not in another
+/// file.
+fn arguments(source: &str, frontmatter: &Frontmatter) -> Vec<Range<usize>> {
+    let (from, unescaped) = (frontmatter.body_start, source.replace("\\$", " $"));
+    let (code, has_hint) = (Code::find(source, from), frontmatter.get("argument-hint").is_some());
+    // An injection stays in SKILL.md whatever its placeholders mean.
+    let surroundings = Surroundings { text: source, code: &code, has_hint, is_injected: false };
+    let all = body::placeholders(&unescaped, from, &frontmatter.arguments());
+    let seems_an_argument = |placeholder: &Placeholder| {
+        all.len() > dollars::MAX_DOLLARS
+            || dollars::meaning(&surroundings, placeholder).is_argument()
+    };
+    let is_numbered =
+        |placeholder: &Placeholder| matches!(placeholder.kind, PlaceholderKind::Short(..10));
+    let takes_numbered =
+        has_hint || all.iter().filter(|one| is_numbered(one)).any(seems_an_argument);
+    let is_argument = |placeholder: &Placeholder| {
+        takes_numbered && is_numbered(placeholder) || seems_an_argument(placeholder)
+    };
+    let kept = all.iter().filter_map(|placeholder| {
+        let Range { start, end } = placeholder.span;
+        let is_escaped = source[..start].ends_with('\\');
+        (is_escaped || is_argument(placeholder)).then(|| start - usize::from(is_escaped)..end)
+    });
+    kept.collect()
 }
 
 /// Whether `word`, the text after an `@`, could be a file path. `@param`, `@scope/package` and

@@ -12,7 +12,7 @@ const SERIES: usize = 3;
 
 /// Words that mark numbered headings as a sequence, as in "Task 2" or "Rule 3". The model needs
 /// every part of a sequence, so these headings do not count as a series of references.
-const IN_TURN: &str = "task|part|layer|tier|round|pass|gate|wave|rule|check|action|fase|etapa|parte|teil|partie|adım|krok|stap|bước|этап|\
+const IN_TURN: &str = "step|phase|stage|task|part|layer|tier|round|pass|gate|wave|rule|check|action|fase|etapa|parte|teil|partie|adım|krok|stap|bước|этап|\
                        階段|任务|任務|規則|フェーズ|手順|第";
 
 /// Words that mark a heading as a section of rules. These words take precedence over the other word
@@ -75,7 +75,17 @@ pub enum Topic {
 
 impl Topic {
     pub fn of(heading: &str) -> Option<Self> {
-        TOPICS.iter().find(|(_, words)| mentions(heading, words)).map(|(topic, _)| *topic)
+        let (topic, words) = TOPICS.iter().find(|(_, words)| mentions(heading, words))?;
+        let is_about_a_subject = match topic {
+            // "OAuth (Google example)" is about OAuth.
+            Self::Examples => {
+                heading.split_once(" (").is_some_and(|(subject, _)| !mentions(subject, words))
+            }
+            // It is too late to prevent an error when something has gone wrong.
+            Self::Trouble => mentions(heading, "prevention|prevented"),
+            _ => false,
+        };
+        Some(if is_about_a_subject { Self::Lookup } else { *topic })
     }
 
     /// Whether the model must read the file on reaching a certain step. For other topics, the model
@@ -148,21 +158,39 @@ pub fn without_number(heading: &str) -> &str {
 }
 
 /// For each heading that is part of a series, the index of the series' first heading. A series is
-/// several sibling headings with the same words before a number, such as "Case 1", "Case 2" and
-/// "Case 3".
+/// several sibling headings with the same words before a number or a letter, such as "Case 1",
+/// "Case 2" and "Case 3". Headings such as "Operation: create" need no number.
 pub fn series(outline: &Outline) -> Vec<Option<usize>> {
-    let is_number = |c: char| c.is_numeric() || "一二三四五六七八九十".contains(c);
     let (mut keys, mut members) = (vec![], BTreeMap::new());
     for (heading, parent) in outline.headings.iter().zip(outline.parents()) {
-        let stem = heading.title.split_once(is_number).map(|(stem, _)| stem);
-        let stem =
-            stem.filter(|stem| stem.contains(char::is_alphabetic) && !mentions(stem, IN_TURN));
+        let stem = series_stem(&heading.title)
+            .filter(|stem| stem.contains(char::is_alphabetic) && !mentions(stem, IN_TURN));
         let key = stem.filter(|_| !section::is_step(&heading.title)).map(|stem| (parent, stem));
         members.entry(key).or_insert_with(Vec::new).push(keys.len());
         keys.push(key);
     }
-    let is_series = |key: &Option<_>| key.is_some() && members[key].len() >= SERIES;
+    let is_series = |key: &Option<(_, &str)>| {
+        key.is_some_and(|(_, stem)| {
+            members[key].len() >= if names_a_workflow(stem) { 2 } else { SERIES }
+        })
+    };
     keys.iter().map(|key| is_series(key).then(|| members[key][0])).collect()
+}
+
+/// The words that `heading` would share with the other headings of a series.
+fn series_stem(heading: &str) -> Option<&str> {
+    let is_number = |c: char| c.is_numeric() || "一二三四五六七八九十".contains(c);
+    let label = heading.split_once(": ").map_or("", |(label, _)| label);
+    match label.rsplit_once(' ') {
+        Some((stem, letter)) if matches!(letter.as_bytes(), [b'A'..=b'Z']) => Some(stem),
+        None if names_a_workflow(label) => Some(label),
+        _ => heading.split_once(is_number).map(|(stem, _)| stem),
+    }
+}
+
+/// Whether the words before a heading's colon name one of several procedures to choose from.
+pub fn names_a_workflow(heading: &str) -> bool {
+    mentions(heading.split(':').next().unwrap_or(heading), "workflow|operation|command|mode")
 }
 
 /// Whether `heading` contains any of the `|`-separated `words`. An ASCII word must match as a whole

@@ -11,7 +11,7 @@ use super::headings::{self, Topic};
 use super::pin::Pin;
 use crate::base::text;
 use crate::files::Tree;
-use crate::skill::directives::Directives;
+use crate::skill::directives::{self, Directives};
 use crate::skill::section;
 use crate::skill::section::Section;
 use crate::syntax::frontmatter::Frontmatter;
@@ -20,7 +20,7 @@ use crate::syntax::outline::{Block, BlockKind, Outline};
 /// A section with more lines than this counts as long.
 pub const LONG: usize = 50;
 /// A section in a series, such as "Case 3", counts as long with more lines than this.
-const LONG_IN_SERIES: usize = 20;
+pub const LONG_IN_SERIES: usize = 20;
 
 /// A long section that stays in SKILL.md.
 pub struct Kept {
@@ -57,6 +57,10 @@ pub struct SectionedSkill<'a> {
     pub kept: Vec<usize>,
     /// The indexes of the sections that have the same name as one of the skill's reference files.
     pub with_own_file: BTreeSet<usize>,
+    /// The byte ranges of the sections' own texts that list the skill's reference files.
+    pub lists_of_files: Vec<Range<usize>>,
+    /// The names of the files in those lists.
+    pub listed_files: BTreeSet<&'a str>,
     /// The bold labels that the file has more than once.
     pub repeated_labels: BTreeSet<&'a str>,
     /// How the whole file uses each name of a function or class.
@@ -97,6 +101,8 @@ impl<'a> SectionedSkill<'a> {
             is_rules: vec![],
             kept: vec![],
             with_own_file: BTreeSet::new(),
+            lists_of_files: vec![],
+            listed_files: BTreeSet::new(),
             repeated_labels: BTreeSet::new(),
             repeated_titles: repeated(outline.headings.iter().map(|heading| heading.title.clone())),
             body_only: fixed_text::body_only(tree, source, &frontmatter, project),
@@ -107,6 +113,12 @@ impl<'a> SectionedSkill<'a> {
             frontmatter,
             outline,
         };
+        // A pair of tags such as `<critical_rules>` announces rules as a heading does.
+        let tagged_rules = skill.wrappers.iter().filter(|wrapper| {
+            let mut names = tags(&source[(*wrapper).clone()]);
+            names.next().is_some_and(|(name, _)| headings::announces_rules(name))
+        });
+        let tagged_rules = directives::joined(source, tagged_rules.cloned().collect());
         for index in skill.indices() {
             let is_inherited = skill.parents[index].is_some_and(|parent| skill.is_rules[parent]);
             // In "Example 2: Listing the rules", the word "rules" is only the entry's subject.
@@ -119,9 +131,16 @@ impl<'a> SectionedSkill<'a> {
                 false => headings::announces_rules(skill.title(index)),
             };
             let is_rules = is_announced
+                || !overlapping(&tagged_rules, &skill.outline.headings[index].span).is_empty()
                 || Directives::All.dominate(source, &skill.outline, &skill.own_span(index));
             skill.is_rules.push(!skill.is_title(index) && (is_inherited || is_rules));
         }
+        let own_spans = skill.indices().map(|index| skill.own_span(index));
+        skill.lists_of_files =
+            own_spans.filter(|span| content::is_list_of_files(&source[span.clone()])).collect();
+        let lists = skill.lists_of_files.iter();
+        skill.listed_files =
+            lists.flat_map(|span| content::references(&source[span.clone()])).collect();
         skill.repeated_labels = repeated(skill.labels(&(0..source.len())));
         skill
     }
@@ -395,7 +414,7 @@ fn essential_sections(outline: &Outline, has_title: bool) -> Vec<Option<Section>
 
 /// The ranges in `spans` that overlap `span`. `spans` must be sorted, and must not overlap each
 /// other.
-fn overlapping<'s>(spans: &'s [Range<usize>], span: &Range<usize>) -> &'s [Range<usize>] {
+pub fn overlapping<'s>(spans: &'s [Range<usize>], span: &Range<usize>) -> &'s [Range<usize>] {
     let rest = &spans[spans.partition_point(|other| other.end <= span.start)..];
     &rest[..rest.partition_point(|other| other.start < span.end)]
 }

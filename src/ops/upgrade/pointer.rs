@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::cut::Cut;
-use super::headings::{Topic, without_number};
+use super::headings::{self, Topic, without_number};
 use super::movable::SectionedSkill;
 use crate::base::error::Result;
 use crate::base::paths;
@@ -31,7 +31,10 @@ pub fn line(
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));
     let is_decoration = |c: char| !c.is_ascii_graphic() && !c.is_alphanumeric() || c == ':';
     let follows_a_colon = skill.source[..cut.pointer_at].trim_end().ends_with([':', '：']);
-    let parts = parts(skill, cut);
+    let mut parts = parts(skill, cut);
+    if cut.topic == Topic::Lookup && !say_more_than(skill.title(cut.index), &parts) {
+        parts.clear();
+    }
     let data = json!({
         "link": links::encode(&path),
         "path": path,
@@ -61,6 +64,13 @@ fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
     }
     let parts = parts.into_iter().map(|part| without_number(part).trim_end_matches([':', '.']));
     without_common_label(parts.collect())
+}
+
+/// Whether `parts` name a subject that the section's `title` does not. A lone "Server
+/// implementation" names none.
+fn say_more_than(title: &str, parts: &[&str]) -> bool {
+    let is_generic = matches!(parts, [part] if part.rsplit(' ').take(1).all(headings::is_generic));
+    !is_generic && !parts.iter().all(|part| title.contains(part))
 }
 
 fn subheadings<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {

@@ -27,7 +27,7 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
         let is_in_output = skill.is_in_output(index);
         roles.push(match (outer, own) {
             _ if skill.is_title(index) => Role::EveryUse,
-            _ if skill.is_index(&skill.own_span(index)) && !skill.is_pointer(index) => {
+            _ if skill.leads_to_files(&skill.own_span(index)) && !skill.is_pointer(index) => {
                 Role::EveryUse
             }
             // The numbered parts of a document that the skill writes are not steps.

@@ -17,7 +17,7 @@ const LEAST_LINES: usize = 6;
 const LEAST_PROSE_LINES: usize = 10;
 
 const EXAMPLE_WORDS: &str = "example|examples|sample|samples|示例|範例|范例|例子|例|예시|ejemplo|ejemplos|exemple|exemples|beispiel";
-const RESULT_WORDS: &str = "output|outputs|report|result|results|deliverable|输出|輸出|报告|報告|出力|salida|sortie|ausgabe";
+const RESULT_WORDS: &str = "output|outputs|return value|report|result|results|deliverable|输出|輸出|报告|報告|出力|salida|sortie|ausgabe";
 const TEMPLATE_WORDS: &str = "template|templates|format|模板|範本|格式|テンプレート";
 /// Heading words that mark a counter-example, an input or a program's output, instead of a sample
 /// of the model's own output.

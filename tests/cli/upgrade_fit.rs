@@ -1,0 +1,81 @@
+//! Which sections `skill upgrade --max-lines` moves when parts of them must stay in SKILL.md.
+
+use crate::support::{Sandbox, page};
+use crate::upgrade_split::{PAGE, long, moved_by};
+
+#[test]
+fn a_dollar_that_is_no_argument_moves_unless_the_skill_takes_numbered_arguments() {
+    let query = "```sql\nSELECT * FROM users WHERE id = $1\n```";
+    for (frontmatter, text, moves) in [
+        ("", query, true),
+        ("", "The plan costs $5 per month.", true),
+        ("argument-hint: <id>", "The plan costs $250 per month.", true),
+        ("argument-hint: <id>", query, false),
+        ("", &format!("{query}\n\n## Task\n\nDeploy to $0."), false),
+    ] {
+        let text = page(frontmatter, &format!("# Demo\n\n## Reference\n\nROWS\n{text}\n"));
+        assert_eq!(moved_by("upgrade --split", &text, &[]).len(), usize::from(moves), "{text}");
+    }
+}
+
+#[test]
+fn a_section_inside_tags_that_announce_rules_stays() {
+    for (tag, moved) in [("CRITICAL_RULES", 0), ("constraints", 0), ("background", 1)] {
+        let text = format!("# Demo\n\n<{tag}>\n\n## Reference\n\nROWS\n</{tag}>\n");
+        assert_eq!(moved_by("upgrade --split", &text, &[]).len(), moved, "{tag}");
+    }
+}
+
+#[test]
+fn procedures_with_a_letter_or_a_label_move_into_one_file_each() {
+    for titles in [["Workflow A: Add", "Workflow B: Drop"], ["Operation: add", "Operation: drop"]] {
+        let workflows =
+            titles.map(|title| format!("## {title}\n\n### Step 1\n\nROWS\n### Step 2\n\nGo.\n\n"));
+        let text = format!("# Demo\n\n{}", workflows.concat());
+        assert_eq!(moved_by("upgrade --max-lines 100", &text, &[]), titles);
+    }
+}
+
+#[test]
+fn a_pointer_names_the_subject_and_not_the_kind_of_text() {
+    for (section, pointer) in [
+        (
+            "OAuth (Google example)\n\n```js\nROWS```",
+            "When the task involves \"OAuth (Google example)\", read",
+        ),
+        (
+            "Reset API\n\n### Server implementation\n\nROWS",
+            "When the task involves \"Reset API\", read",
+        ),
+        (
+            "Types & Options\n\n### Types\n\n### Options\n\nROWS",
+            "involves \"Types & Options\", read",
+        ),
+        (
+            "Known Issues Prevention\n\n### Drift\n\nROWS",
+            "\"Known Issues Prevention\" or \"Drift\", read",
+        ),
+    ] {
+        let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## {section}\n")))]);
+        sandbox.skill("upgrade --split").ok();
+        assert!(sandbox.read(PAGE).contains(pointer), "{}", sandbox.read(PAGE));
+    }
+}
+
+#[test]
+fn a_long_sample_of_the_output_moves_after_everything_else() {
+    let text = "# Demo\n\n## Output Format\n\nUse this:\n\n```text\nROWSROWS```\n\n## API\n\nROWS";
+    assert_eq!(moved_by("upgrade --max-lines 150", text, &[]), ["API"]);
+    assert_eq!(moved_by("upgrade --max-lines 30", text, &[]), ["Output Format", "API"]);
+}
+
+#[test]
+fn a_chapter_that_names_a_file_moves_only_if_the_file_is_listed_elsewhere() {
+    let chapter = "## Storage\n\n### 1. Read\n\nROWS\n### 2. Write\n\nSee references/a.md.\n";
+    for (listed, moves) in [("a", true), ("z", false)] {
+        let list = format!("| references/{listed}.md\n| references/b.md\n| references/c.md\n");
+        let text = format!("# Demo\n\nROWS\n{chapter}\n## Files\n\n{list}");
+        let moved = moved_by("upgrade --max-lines 80", &text, &[]);
+        assert_eq!(moved == ["Storage"], moves, "{moved:?}");
+    }
+}
