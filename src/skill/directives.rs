@@ -31,11 +31,12 @@ const FORBIDDING: &str = r"(?x)
   | 禁止|切勿|请勿|請勿|不要|不准|不允许|不允許|[绝絕][对對]?不|てはいけ|てはなら|ないこと";
 /// A regex for demands, such as "You MUST run the tests". Words such as "CRITICAL" match only at
 /// the start of a sentence, and not in a list of values such as "(CRITICAL, HIGH)". "Must Have" is
-/// the name of a priority.
+/// the name of a priority. A whole sentence in bold is a demand too.
 const DEMANDING: &str = r"(?x)
     (?-u:\b(?:MUST|ALWAYS|MANDATORY)\b)
   | (?:^|[.!:;]\s)[^A-Za-z]*(?:(?-u:(?:CRITICAL|IMPORTANT|STOP|Always)\b)|Must(?:$|[*:]|\s[^H]))
   | ^[^A-Za-z]*(?i-u:(?:critical|important)(?:\s\w+)?\**:)
+  | ^\*\*(?:Avoid\s|[^*:]{40,}\.\*\*)
   | (?i-u:\b(?:you|we)\s+must\b|\bmust\s+(?:always|include|follow|pass|run)\b)
   | 必须|必須|务必|務必";
 

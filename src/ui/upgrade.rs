@@ -165,6 +165,8 @@ pub fn outcome(target: &Entry, options: &UpgradeOptions, report: &UpgradeReport)
         format!("/{name} upgraded")
     } else if options.level.is_some() {
         format!("/{name} is already at level {level}")
+    } else if report.overflow.is_some() {
+        format!("/{name} is unchanged, because no safe split makes it fit")
     } else if options.chooses_sections() {
         format!("/{name} has nothing to split")
     } else {

@@ -63,6 +63,33 @@ fn a_pointer_names_the_subject_and_not_the_kind_of_text() {
 }
 
 #[test]
+fn a_topic_that_the_description_names_moves_last() {
+    let body = "# Demo\n\nROWS\n## Billing API\n\nROWS\n## Invoice API\n\nROWS";
+    for (description, moved) in [("Send invoices", "Billing API"), ("Bill people", "Invoice API")] {
+        let text = format!("---\ndescription: {description}\n---\n\n{body}");
+        assert_eq!(moved_by("upgrade --max-lines 150", &text, &[]), [moved]);
+    }
+}
+
+#[test]
+fn a_chapter_is_not_parted_from_its_rules() {
+    for end in [
+        "### When NOT to use it\n\nFor small files.",
+        "### Keys\n\n**Timeouts and limits belong in the settings file.**",
+    ] {
+        let text = format!("# Demo\n\nROWS\n## Cache Patterns\n\nROWS\n{end}\n");
+        assert!(moved_by("upgrade --max-lines 80", &text, &[]).is_empty(), "{end}");
+    }
+}
+
+#[test]
+fn level_2_prefers_a_worked_example_to_the_form_of_the_output() {
+    let text =
+        "# Demo\n\n## Output Format\n\n```text\nROWS```\n\n## Examples\n\n```text\nROWS```\n";
+    assert_eq!(moved_by("upgrade --level 2", text, &[]), ["Examples"]);
+}
+
+#[test]
 fn a_long_sample_of_the_output_moves_after_everything_else() {
     let text = "# Demo\n\n## Output Format\n\nUse this:\n\n```text\nROWSROWS```\n\n## API\n\nROWS";
     assert_eq!(moved_by("upgrade --max-lines 150", text, &[]), ["API"]);

@@ -78,6 +78,18 @@ impl SectionedSkill<'_> {
             && !self.gives_orders(&self.own_span(index))
     }
 
+    /// Whether the skill's description has most of the words of the section's heading. Only the
+    /// start of a word is compared, so that "locate" matches "Locator".
+    pub fn is_in_description(&self, index: usize) -> bool {
+        const SHORTEST_WORD: usize = 4;
+        const STEM: usize = 5;
+        let subject = self.title(index).split(" (").next().unwrap_or_default().to_lowercase();
+        let words = subject.split(|c: char| !c.is_alphanumeric());
+        let words = words.filter(|word| word.len() >= SHORTEST_WORD && !headings::is_generic(word));
+        let stems = Vec::from_iter(words.map(|word| String::from_iter(word.chars().take(STEM))));
+        stems.iter().filter(|stem| self.description.contains(*stem)).count() * 2 > stems.len()
+    }
+
     /// Whether the section is one short entry of a numbered list of subsections, such as the third
     /// of "Top 8 errors". Moving one entry alone would leave a hole in the list.
     pub fn is_list_entry(&self, index: usize) -> bool {

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::headings::{self, Topic};
 use super::movable::SectionedSkill;
+use super::pin::Pin;
 use crate::base::text;
 use crate::relocate::sections::{self, InFile, Stay};
 use crate::skill::directives::{self, Directives};
@@ -172,16 +173,6 @@ impl Cut {
     pub fn is_clean(&self, skill: &SectionedSkill) -> bool {
         let is_fragment =
             |stay: &&Stay| stay.in_file == InFile::Repeated && stay.span.start >= self.pointer_at;
-        let is_numbered = |stay: &Stay| {
-            skill.source[stay.span.clone()]
-                .lines()
-                .next()
-                .is_some_and(|line| line.contains(char::is_numeric))
-        };
-        // One example that stayed behind would look like an oversight, as a numbered part would.
-        let tears_a_series = self.stays.iter().any(|stay| {
-            stay.in_file == InFile::Omitted && (is_numbered(stay) || self.topic == Topic::Examples)
-        });
         // A leftover part of a step would be mistaken for the whole step. A leftover subheading or
         // code block would mislead in the same way.
         let has_heading_or_code = |stay: &Stay| {
@@ -213,7 +204,7 @@ impl Cut {
             skill.labels(&block).any(headings::labels_rules)
                 && !self.stays.iter().any(|stay| stay.span.contains(&block.start))
         });
-        !tears_a_series
+        !self.strands_a_subsection(skill)
             && !hides_rules
             && !tears_a_list
             && !tears_a_pair
@@ -229,6 +220,25 @@ impl Cut {
             && !skill.defines_a_helper(&self.span)
             // The author has already chosen what goes into that file, and what stays here.
             && !skill.with_own_file.contains(&self.index)
+    }
+
+    /// Whether a subsection stays behind that makes no sense alone. One example or numbered part
+    /// would look like an oversight. A subsection such as "When not to use it" would pass for the
+    /// whole topic, but "Rules" would not.
+    fn strands_a_subsection(&self, skill: &SectionedSkill) -> bool {
+        let is_left = |inner: &usize| {
+            let start = skill.outline.headings[*inner].line_start(skill.source);
+            let found = self.stays.binary_search_by_key(&start, |stay| stay.span.start);
+            start >= self.pointer_at
+                && found.is_ok_and(|found| self.stays[found].in_file == InFile::Omitted)
+        };
+        skill.inner(self.index).filter(is_left).any(|inner| {
+            let title = skill.title(inner);
+            let stands_alone = self.topic == Topic::Step
+                || skill.own_pin(inner) != Some(Pin::Rules)
+                || headings::mentions(title, "rules|constraints|principles|规则|規則|ルール");
+            title.contains(char::is_numeric) || self.topic == Topic::Examples || !stands_alone
+        })
     }
 
     /// Whether the cut would separate the two ends of a code fence, an HTML comment or a pair of

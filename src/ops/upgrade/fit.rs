@@ -37,6 +37,8 @@ enum Priority {
     Subsection,
     /// A section that later sections may build on, or that is hardly worth a file.
     Doubtful,
+    /// A topic that the skill's description names, so that many uses are about it.
+    Described,
     /// Subsections whose siblings must stay.
     Uneven,
     StepBlock,
@@ -119,7 +121,7 @@ fn turns(skill: &SectionedSkill, long: &[Cut]) -> Vec<Turn> {
     // Authors put the basics before the special topics, so the last topic moves first. Of the text
     // that most uses need, the longest moves first, to make few files.
     cuts.sort_by_cached_key(|cut| match Priority::of(skill, cut) {
-        priority @ (Priority::Chapter | Priority::Subsection) => {
+        priority @ (Priority::Chapter | Priority::Subsection | Priority::Described) => {
             (priority, Reverse(cut.span.start))
         }
         priority => (priority, Reverse(cut.saving(skill))),
@@ -145,7 +147,7 @@ fn turns(skill: &SectionedSkill, long: &[Cut]) -> Vec<Turn> {
     };
     turns.sort_by_cached_key(|turn| match Priority::of(skill, &turn[0]) {
         priority
-            if priority <= Priority::Doubtful
+            if priority <= Priority::Described
                 && skill.is_subsection(turn[0].index)
                 && is_uneven(turn) =>
         {
@@ -187,6 +189,7 @@ impl Priority {
             Topic::Examples | Topic::Trouble if is_chapter => Self::Optional,
             _ if headings::is_optional(title) && is_chapter => Self::Optional,
             Topic::Workflow => Self::Chapter,
+            _ if skill.is_in_description(cut.index) => Self::Described,
             _ if cut.saving(skill) < GOOD_SAVING || headings::announces_setup(title) => {
                 Self::Doubtful
             }
@@ -199,8 +202,8 @@ impl Priority {
     }
 }
 
-/// The cut for the section at `index`: the whole section if that can move, or else the text above
-/// the section's first subheading.
+/// The cut for the section at `index`, if the whole section can move. For a step, the text above its
+/// first subheading may move alone.
 fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<Cut> {
     let is_workflow = skill.is_one_of_several_workflows(index);
     let topic = match roles[index] {
@@ -249,6 +252,7 @@ fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<C
     let is_worthwhile = |cut: &Cut| cut.is_clean(skill) && !is_most(cut) && !is_needed_step(cut);
     let whole = (!skill.inner(index).any(must_stay))
         .then(|| Cut::new(skill, index, skill.span(index), topic));
-    let own = || (!is_workflow).then(|| Cut::new(skill, index, skill.own_span(index), topic));
+    let own =
+        || (topic == Topic::Step).then(|| Cut::new(skill, index, skill.own_span(index), topic));
     whole.filter(is_worthwhile).or_else(|| own().filter(is_worthwhile))
 }

@@ -25,7 +25,7 @@ const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidel
 /// Words that mark a section as needed on every use of the skill, unless the section is inside a
 /// single step.
 const EVERY_USE: &str = "requirements|checklist|core|required|security|output|report|instructions|steps|task|behavior|\
-                         behaviors|usage|quick start|quick reference|run|mistakes|pitfalls|anti patterns|best practices|\
+                         behaviors|usage|how to use|using the|using this|quick start|quick reference|run|mistakes|pitfalls|anti patterns|best practices|\
                          gotchas|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
                          what is|related|see also|when to load|bundled|overview|concepts|file structure|directory structure|\
                          philosophy|preferred|recommended|default|scope|roles|personas|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|要求|输出|輸出|安全";
@@ -108,6 +108,10 @@ pub fn labels_rules(label: &str) -> bool {
 
 pub fn announces_output(heading: &str) -> bool {
     mentions(heading, "output format|output template|output structure|输出格式|輸出格式|出力形式")
+}
+
+pub fn announces_a_template(heading: &str) -> bool {
+    Topic::of(heading) == Some(Topic::Result) && !is_for_every_use(heading)
 }
 
 pub fn announces_several_templates(heading: &str) -> bool {

@@ -36,6 +36,8 @@ pub struct SectionedSkill<'a> {
     pub source: &'a str,
     pub frontmatter: Frontmatter,
     pub outline: Outline,
+    /// The frontmatter's `description`, in lower case.
+    pub description: String,
     pub has_title: bool,
     pub body_lines: usize,
     /// The byte offset where the first fifth of the body's lines ends.
@@ -89,6 +91,10 @@ impl<'a> SectionedSkill<'a> {
         let opening = body.split_inclusive('\n').take(body_lines.div_ceil(5));
         let mut skill = Self {
             source,
+            description: frontmatter
+                .get("description")
+                .map(|text| text.to_string().to_lowercase())
+                .unwrap_or_default(),
             has_title,
             body_lines,
             opening_end: frontmatter.body_start + opening.map(str::len).sum::<usize>(),

@@ -40,6 +40,8 @@ pub fn line(
         "path": path,
         "topic": if cut.topic == Topic::Step && follows_a_colon { Topic::Block } else { cut.topic },
         "title": skill.subject(cut.index).trim_start_matches(is_decoration).trim_end_matches(':'),
+        "is_template": headings::announces_a_template(skill.title(cut.index)),
+        "follows_a_colon": follows_a_colon,
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
         // After "It covers:", a single part would pass for the whole of the section.
@@ -63,7 +65,9 @@ fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
         return vec![];
     }
     let parts = parts.into_iter().map(|part| without_number(part).trim_end_matches([':', '.']));
-    without_common_label(parts.collect())
+    let is_a_subject =
+        |part: &&str| !headings::is_generic(part) && !["Input", "Output"].contains(part);
+    without_common_label(parts.filter(is_a_subject).collect())
 }
 
 /// Whether `parts` name a subject that the section's `title` does not. A lone "Server

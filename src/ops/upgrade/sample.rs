@@ -38,8 +38,8 @@ const SHELLS: [&str; 6] = ["bash", "sh", "shell", "zsh", "console", "powershell"
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum SampleKind {
     ExampleResult,
-    Result,
     Example,
+    Result,
     Template,
 }
 
@@ -63,6 +63,8 @@ pub fn find(skill: &SectionedSkill) -> Option<Cut> {
         let rank = (
             !has_document,
             cut.lines(skill) < LONG_LINES,
+            // One example out of several would leave the others behind.
+            sample_kind == SampleKind::Example && skill.is_subsection(index),
             sample_kind,
             skill.outline.headings[index].depth,
             Reverse(cut.lines(skill)),
