@@ -37,29 +37,48 @@ fn procedures_with_a_letter_or_a_label_move_into_one_file_each() {
 }
 
 #[test]
-fn a_pointer_names_the_subject_and_not_the_kind_of_text() {
-    for (section, pointer) in [
-        (
-            "OAuth (Google example)\n\n```js\nROWS```",
-            "When the task involves \"OAuth (Google example)\", read",
-        ),
-        (
-            "Reset API\n\n### Server implementation\n\nROWS",
-            "When the task involves \"Reset API\", read",
-        ),
-        (
-            "Types & Options\n\n### Types\n\n### Options\n\nROWS",
-            "involves \"Types & Options\", read",
-        ),
-        (
-            "Known Issues Prevention\n\n### Drift\n\nROWS",
-            "\"Known Issues Prevention\" or \"Drift\", read",
-        ),
-    ] {
-        let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## {section}\n")))]);
+fn a_section_about_a_subject_is_not_taken_for_examples_or_troubleshooting() {
+    for title in ["OAuth (Google example)", "Known Issues Prevention"] {
+        let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## {title}\n\nROWS")))]);
         sandbox.skill("upgrade --split").ok();
-        assert!(sandbox.read(PAGE).contains(pointer), "{}", sandbox.read(PAGE));
+        assert!(sandbox.read(PAGE).contains("Whenever this section may apply"), "{title}");
     }
+}
+
+#[test]
+fn nothing_moves_from_below_fences_that_do_not_pair_up() {
+    let garbled = "```markdown\nA\n```\n\n````\n\n## Inside\n\n```markdown\nB\n````";
+    let text = format!("# Demo\n\n## API\n\nROWS\n## Report\n\n{garbled}\n\n## Glossary\n\nROWS");
+    assert_eq!(moved_by("upgrade --split", &text, &[]), ["API"]);
+}
+
+#[test]
+fn only_announced_reference_moves_when_the_limit_is_out_of_reach() {
+    let text = "# Demo\n\nROWSROWSROWS\n## Version 3\n\n```sh\nROWS```\n\n## Examples\n\nROWS";
+    assert_eq!(moved_by("upgrade --max-lines 100", text, &[]), ["Examples"]);
+}
+
+#[test]
+fn the_sample_of_one_mode_gets_its_pointer_under_that_mode() {
+    let modes =
+        "### Guide\n\nWrite a sheet:\n\n```text\nROWS```\n\n### Review\n\nList the faults.\n";
+    let text = long(&format!("# Demo\n\n## Output\n\n{modes}"));
+    let sandbox = Sandbox::with(&[(PAGE, &text)]);
+    sandbox.skill("upgrade --level 2").ok();
+    let pointer = "Read [references/example.md](references/example.md), and follow its form.\n";
+    assert_eq!(sandbox.read(PAGE), text.replace(&long("```text\nROWS```\n"), pointer));
+}
+
+#[test]
+fn level_2_keeps_a_preview_of_another_template_and_points_firmly_to_several_forms() {
+    let form = "```text\nROWS```\n\n";
+    let text = format!("# Demo\n\n## Report\n\nFill in `templates/report.md`.\n\n{form}");
+    assert!(moved_by("upgrade --level 2", &text, &[]).is_empty());
+
+    let text = long(&format!("# Demo\n\n## Output\n\n### Short\n\n{form}### Long\n\n{form}"));
+    let sandbox = Sandbox::with(&[(PAGE, &text)]);
+    sandbox.skill("upgrade --level 2").ok();
+    assert!(sandbox.read(PAGE).contains("Before you choose or use one of these templates"));
 }
 
 #[test]

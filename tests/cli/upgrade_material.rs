@@ -131,7 +131,7 @@ fn rules_and_generated_blocks_stay_whatever_the_limit() {
     run.stderr_is(str![[r#"
        Moved "API" (63 lines) -> .claude/skills/demo/references/api.md
      Updated .claude/skills/demo/SKILL.md (402 -> 343 lines)
-   Estimated 422 -> 381 tokens read on every use, 63 read only if needed
+   Estimated 422 -> 385 tokens read on every use, 63 read only if needed
 warning: SKILL.md still has 343 lines, 323 over the limit of 20
  --> .claude/skills/demo/SKILL.md
   = note: 4 lines of frontmatter
@@ -145,7 +145,7 @@ warning: SKILL.md still has 343 lines, 323 over the limit of 20
 "#]]);
     snapbox::assert_data_eq!(
         body(&sandbox).replace(&"row\n".repeat(60), "ROWS\n"),
-        str![[r##"
+        str![[r#"
 # Demo
 
 ROWS
@@ -169,7 +169,7 @@ ROWS
 
 ## API
 
-When the task involves "API", read [references/api.md](references/api.md).
+Whenever this section may apply, read its detail in [references/api.md](references/api.md).
 
 ### Hard rules
 
@@ -191,7 +191,7 @@ If it fails:
 ROWS
 
 
-"##]]
+"#]]
         .raw()
     );
     // Moving a step would cost a read on every use, and SKILL.md would still not fit.

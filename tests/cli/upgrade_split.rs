@@ -67,7 +67,7 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
      Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
      Updated .claude/skills/demo/references/old.md (2 links)
      Updated .claude/skills/demo/SKILL.md (129 -> 24 lines)
-   Estimated 228 -> 194 tokens read on every use, 201 read only if needed
+   Estimated 228 -> 193 tokens read on every use, 201 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -91,7 +91,7 @@ See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](re
 Back to [the top](#demo), on to [usage](references/api-reference.md#usage), [errors](references/troubleshooting-2.md#错误) and [the page](SKILL.md).
 ![logo](./assets/logo.svg) [old](references/old.md#x) [rules](../../../RULES.md) [dead](url) [home][]
 
-When the task involves "API reference" or "Limits", read [references/api-reference.md](references/api-reference.md).
+Whenever this section may apply, read its detail in [references/api-reference.md](references/api-reference.md).
 
 [spec]: assets/logo.svg "Spec"
 
@@ -220,7 +220,7 @@ fn only_long_reference_material_moves_unasked() {
         Kept "Setup" (54 lines): every use of the skill may need the section
         Kept "Tools" (53 lines): `$0` only works in SKILL.md
      Updated .claude/skills/demo/SKILL.md (320 -> 223 lines)
-   Estimated 348 -> 284 tokens read on every use, 118 read only if needed
+   Estimated 348 -> 288 tokens read on every use, 118 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -235,7 +235,7 @@ note: this file has no `description`
        Moved "Background" (51 lines) -> .claude/skills/demo/references/background.md
        Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
      Updated .claude/skills/demo/SKILL.md (223 -> 179 lines)
-   Estimated 284 -> 282 tokens read on every use, 59 read only if needed
+   Estimated 288 -> 291 tokens read on every use, 59 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -326,7 +326,7 @@ Deploy.
 
 ## Reference
 
-When the task involves "Reference" or "Flags", read [references/reference-2.md](references/reference-2.md).
+Whenever this section may apply, read its detail in [references/reference-2.md](references/reference-2.md).
 
 ## Common Rationalizations
 
@@ -556,7 +556,6 @@ fn a_generic_subsection_is_named_after_its_parent() {
     let text = long("# Demo\n\n## Logging\n\n### Advanced Patterns\n\nROWS");
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --split").ok().says("references/logging-advanced-patterns.md");
-    assert!(sandbox.read(PAGE).contains("involves \"Logging: Advanced Patterns\""));
 }
 
 const OWN_FILE: &str = ".claude/skills/demo/references/a.md";

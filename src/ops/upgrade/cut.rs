@@ -112,6 +112,10 @@ impl Cut {
         cut.stays.iter_mut().for_each(|stay| stay.span.start = stay.span.start.max(moving.start));
         sections::add_stays(&mut cut.stays, [Stay { span: above, in_file: InFile::Omitted }]);
         cut.pointer_at = moving.start;
+        // Several samples are still forms to follow, and no reference material.
+        if topic == Topic::Result && cut.topic == Topic::Lookup {
+            cut.topic = Topic::Templates;
+        }
         cut
     }
 
@@ -236,7 +240,7 @@ impl Cut {
             let title = skill.title(inner);
             let stands_alone = self.topic == Topic::Step
                 || skill.own_pin(inner) != Some(Pin::Rules)
-                || headings::mentions(title, "rules|constraints|principles|规则|規則|ルール");
+                || headings::mentions(title, "rules|规则|規則|ルール");
             title.contains(char::is_numeric) || self.topic == Topic::Examples || !stands_alone
         })
     }

@@ -53,8 +53,8 @@ type Turn = Vec<Cut>;
 /// lists are in file order and do not overlap.
 ///
 /// Each cut costs the model an extra file read, and scatters the author's text. So if the limit is
-/// out of reach, cuts are added only if they halve SKILL.md, and the `long` cuts are made only if
-/// they shorten it by a tenth.
+/// out of reach, cuts are added only if they halve SKILL.md. Failing that, the `long` cuts with a
+/// heading such as "Reference" are made, if they shorten it by a tenth.
 pub fn fit(
     skill: &SectionedSkill,
     asked: Vec<Cut>,
@@ -83,7 +83,8 @@ pub fn fit(
         }
     }
     if saved < excess && saved * 2 < lines {
-        let planned = cut::outermost([asked.clone(), long].concat());
+        let safe = long.into_iter().filter(|cut| Topic::of(skill.title(cut.index)).is_some());
+        let planned = cut::outermost(asked.iter().cloned().chain(safe).collect());
         let is_worthwhile = saving(&planned) >= excess.min(lines.div_ceil(10));
         return if is_worthwhile { planned } else { asked };
     }
@@ -224,12 +225,13 @@ fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<C
     if topic == Topic::Lookup && is_needed_part {
         return None;
     }
-    // In a procedure, a short chapter of code or tables is usually needed by the steps, unless it
-    // follows them and its heading calls it reference material.
+    // In a procedure, a chapter of code or tables is usually needed by the steps, unless its heading
+    // calls it reference material. A short one must also follow the first step.
     let is_announced = Topic::of(title).is_some() || headings::is_catalogue(title);
-    let serves_steps = skill.first_step.is_some_and(|first| index < first || !is_announced);
-    let is_short_chapter = !skill.is_subsection(index) && skill.lines(index) < LEAST_STEP;
-    if topic == Topic::Lookup && serves_steps && is_short_chapter {
+    let serves_steps = skill
+        .first_step
+        .is_some_and(|first| !is_announced || index < first && skill.lines(index) < LEAST_STEP);
+    if topic == Topic::Lookup && serves_steps && !skill.is_subsection(index) {
         return None;
     }
     let must_stay = |inner: usize| {

@@ -11,7 +11,7 @@ use crate::skill::dollars::{self, Surroundings};
 use crate::syntax::body::{self, Placeholder, PlaceholderKind};
 use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::syntax::outline::{BlockKind, Outline};
+use crate::syntax::outline::{Block, BlockKind, Outline};
 
 /// The byte ranges of text that Claude Code acts on only in SKILL.md, in file order: arguments,
 /// escaped arguments, shell injections (!`command`), `${CLAUDE_...}` variables and `@file`
@@ -143,6 +143,21 @@ pub fn tags(text: &str) -> impl Iterator<Item = (&str, i64)> {
         let (rest, step) = rest.strip_prefix('/').map_or((rest, 1), |rest| (rest, -1));
         (&rest[..text::run_end(rest, 0, |c| c != '>' && !c.is_whitespace())], step)
     })
+}
+
+/// The offset from which the code fences no longer pair up as the author meant. A formatter such as
+/// Prettier leaves this trace when it meets one fence inside another: a bare fence of four backticks
+/// around half of a code block. The damage starts at the code block before that one.
+pub fn garbled_fences(source: &str, outline: &Outline) -> Option<usize> {
+    let code = outline.blocks.iter().filter(|block| block.kind == BlockKind::Code);
+    let is_garbled = |block: &Block| {
+        let lines = source[block.span.clone()].lines().map(str::trim);
+        let inner =
+            lines.clone().filter(|line| line.starts_with("```") && !line.starts_with("````"));
+        lines.clone().next() == Some("````") && inner.count() % 2 == 1
+    };
+    let (before, _) = code.clone().zip(code.skip(1)).find(|(_, block)| is_garbled(block))?;
+    Some(before.span.start)
 }
 
 /// The start of the file's footer: a few lines of text below the only horizontal rule of the last

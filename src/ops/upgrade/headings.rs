@@ -40,7 +40,7 @@ const TOPICS: [(Topic, &str); 4] = [
     (
         Topic::Trouble,
         "troubleshooting|faq|common issues|known issues|common errors|known errors|error codes|common problems|\
-         error recovery|debugging|常见问题|故障|トラブル",
+         debugging|常见问题|故障|トラブル",
     ),
     (
         Topic::Examples,

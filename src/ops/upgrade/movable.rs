@@ -74,6 +74,8 @@ pub struct SectionedSkill<'a> {
     generated: Vec<Range<usize>>,
     /// The byte offset where the file's footer starts.
     footer: Option<usize>,
+    /// The byte offset from which code fences do not pair up, so that headings cannot be trusted.
+    garbled_from: Option<usize>,
     wrappers: Vec<Range<usize>>,
     /// The names of HTML tags that are closed somewhere in the file, unlike `<br>` or
     /// `<your name>`.
@@ -114,6 +116,7 @@ impl<'a> SectionedSkill<'a> {
             body_only: fixed_text::body_only(tree, source, &frontmatter, project),
             generated: fixed_text::generated(source, &outline),
             footer: fixed_text::footer(source, &outline),
+            garbled_from: fixed_text::garbled_fences(source, &outline),
             wrappers: fixed_text::wrappers(source, &outline),
             closed_tags: tags(source).filter(|(_, step)| *step < 0).map(|(name, _)| name).collect(),
             frontmatter,
@@ -258,6 +261,7 @@ impl<'a> SectionedSkill<'a> {
     /// Whether `span` contains only one end of a code fence, an HTML comment or a pair of tags.
     pub fn is_unclosed(&self, span: &Range<usize>) -> bool {
         span.contains(&self.outline.last_block) && self.outline.ends_open(self.source)
+            || self.garbled_from.is_some_and(|start| span.end > start)
             || self.cuts_a_tag(span)
             || cuts_nested_fences(&self.source[span.clone()])
     }

@@ -29,23 +29,17 @@ pub fn line(
     placement: &Placement,
 ) -> Result<String> {
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));
-    let is_decoration = |c: char| !c.is_ascii_graphic() && !c.is_alphanumeric() || c == ':';
     let follows_a_colon = skill.source[..cut.pointer_at].trim_end().ends_with([':', '：']);
-    let mut parts = parts(skill, cut);
-    if cut.topic == Topic::Lookup && !say_more_than(skill.title(cut.index), &parts) {
-        parts.clear();
-    }
+    let parts = parts(skill, cut);
     let data = json!({
         "link": links::encode(&path),
         "path": path,
         "topic": if cut.topic == Topic::Step && follows_a_colon { Topic::Block } else { cut.topic },
-        "title": skill.subject(cut.index).trim_start_matches(is_decoration).trim_end_matches(':'),
         "is_template": headings::announces_a_template(skill.title(cut.index)),
         "follows_a_colon": follows_a_colon,
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
         // After "It covers:", a single part would pass for the whole of the section.
-        "only_part": parts.first().filter(|_| parts.len() == 1),
         "parts": (parts.len() > 1).then(|| parts.join("; ")),
         "arguments": skill.frontmatter.arguments(),
     });
@@ -55,26 +49,18 @@ pub fn line(
 /// The subjects of the moved text: its outermost subheadings, or else its bold labels.
 fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
     let mut parts = subheadings(skill, cut);
-    let least = if parts.is_empty() { 2 } else { 1 };
     if parts.is_empty() && !matches!(cut.topic, Topic::Result | Topic::Block) {
         // A label that the file repeats, such as "Solution", names no subject.
         parts
             .extend(skill.labels(&cut.span).filter(|label| !skill.repeated_labels.contains(label)));
     }
-    if !(least..=MOST_PARTS).contains(&parts.len()) {
+    if parts.len() > MOST_PARTS {
         return vec![];
     }
     let parts = parts.into_iter().map(|part| without_number(part).trim_end_matches([':', '.']));
     let is_a_subject =
         |part: &&str| !headings::is_generic(part) && !["Input", "Output"].contains(part);
     without_common_label(parts.filter(is_a_subject).collect())
-}
-
-/// Whether `parts` name a subject that the section's `title` does not. A lone "Server
-/// implementation" names none.
-fn say_more_than(title: &str, parts: &[&str]) -> bool {
-    let is_generic = matches!(parts, [part] if part.rsplit(' ').take(1).all(headings::is_generic));
-    !is_generic && !parts.iter().all(|part| title.contains(part))
 }
 
 fn subheadings<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {

@@ -136,6 +136,19 @@ fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> 
     {
         return None;
     }
+    // If only one of several subsections has a sample, the pointer goes under that subsection's
+    // heading. Under the section's heading, it would apply to all of them.
+    if start.kind == BlockKind::Heading && !skill.inner(index).all(|inner| is_inside(&inner)) {
+        let only = skill.inner(index).filter(is_inside).collect::<Vec<_>>();
+        return match only[..] {
+            [only] if skill.own_pin(only).is_none() => samples_in(skill, only, sample_kind),
+            _ => None,
+        };
+    }
+    // If the section already names a file as the form to follow, a pointer would contradict it.
+    if skill.prose(&span).any(|text| text.contains("templates/") || text.contains("assets/")) {
+        return None;
+    }
     let cut = Cut::of_part(skill, index, moving, Topic::Result);
     (cut.saving(skill) >= LEAST_LINES - 2 && skill.body_only_in(&blocks[0].span).is_empty())
         .then_some(cut)
