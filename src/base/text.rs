@@ -83,7 +83,7 @@ pub fn finder(words: impl IntoIterator<Item: AsRef<[u8]>>) -> Option<AhoCorasick
 
 /// Returns the byte range of the line that contains `offset`, without the line ending.
 pub fn line_at(text: &str, offset: usize) -> Range<usize> {
-    let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
+    let start = memchr::memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |end| end + 1);
     start..start + text[start..next_line(text, offset)].trim_end_matches(['\n', '\r']).len()
 }
 

@@ -129,7 +129,7 @@ impl<'a> CheckedFile<'a> {
     }
 
     pub fn needs(&self) -> &Needs {
-        self.needs.get_or_init(|| Needs::in_prompt(self.text, self.frontmatter))
+        self.needs.get_or_init(|| Needs::in_prompt(self.text, self.frontmatter, self.code()))
     }
 
     /// Returns the paths that the file refers to, each with what it resolves to. Stops after

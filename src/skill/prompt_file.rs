@@ -73,8 +73,15 @@ impl PromptFile {
     /// file is not meant to be loaded as a skill.
     pub fn is_template(&self) -> bool {
         let block = &self.text()[..self.frontmatter.body_start];
-        memchr::memchr3_iter(b'{', b'<', b'_', block.as_bytes())
-            .any(|at| !block[at..].starts_with('_') || block[at..].starts_with("__"))
+        // The regex is slow to compile, and few files have anything that looks like a placeholder.
+        let may_be_one = |at: usize| match block.as_bytes()[at..] {
+            [b'{', b'{' | b'%', ..] | [b'<', b'%', ..] | [b'_', b'_', b'A'..=b'Z' | b'_', ..] => {
+                true
+            }
+            [b'_', ..] => false,
+            _ => block[text::line_near(block, at)].starts_with("name:"),
+        };
+        memchr::memchr3_iter(b'{', b'<', b'_', block.as_bytes()).any(may_be_one)
             && TEMPLATE_KEY.is_match(block)
     }
 }

@@ -323,5 +323,9 @@ fn columns() -> usize {
 
 #[allow(clippy::disallowed_methods)]
 fn write_err(text: &str) {
-    _ = progress::aside(|| anstream::stderr().write_all(text.as_bytes()));
+    let mut stderr = anstream::stderr();
+    // Remove unwanted colours here, or else each coloured word would take a system call of its own.
+    let plain = (stderr.current_choice() == anstream::ColorChoice::Never)
+        .then(|| anstream::adapter::strip_str(text).to_string());
+    _ = progress::aside(|| stderr.write_all(plain.as_deref().unwrap_or(text).as_bytes()));
 }

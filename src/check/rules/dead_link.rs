@@ -171,8 +171,8 @@ fn is_aside(path: CheckedNeed) -> bool {
     let is_drawn = || file.text.contains(&format!("── {}", path.path()));
     let is_skill = path.path().starts_with("../") && path.path().ends_with("/SKILL.md");
     is_entry
-        && !Directives::All.are_in(line)
         && (is_skill || !is_in_own_folder(path.path()) && is_drawn())
+        && !Directives::All.are_in(line)
 }
 
 fn is_checked_link(link: &PathNeed) -> bool {

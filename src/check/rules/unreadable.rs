@@ -71,6 +71,7 @@ fn check_files(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     for file in checked_file
         .files()
         .iter()
+        .filter(|file| file.content.is_none())
         .filter(|file| {
             checked_file.tree.is_symlink(&file.path) && !checked_file.tree.exists(&file.path)
         })

@@ -14,7 +14,7 @@ use crate::syntax::shell;
 use crate::view::invocation::{Invocation, Listed};
 use crate::view::listing::Listing;
 use crate::view::names::Claim;
-use crate::view::needs::{InjectionVerdict, Needs, Obstacle, Site};
+use crate::view::needs::{FileRole, InjectionVerdict, Needs, Obstacle, Site};
 use crate::view::settings::{Effect, Settings};
 use crate::view::{Entry, Scope, ScopeKind, View, Workspace, expansion};
 
@@ -112,7 +112,7 @@ pub fn describe(
         &entry.path,
         entry.has_folder.then(|| entry.folder()),
     );
-    let needs = Needs::in_prompt(file.text(), frontmatter);
+    let needs = Needs::find(file.text(), FileRole::Prompt);
     let injections = shown_injections(&site, file, &needs, settings);
     let mut keys: Vec<&str> = vec![];
     frontmatter

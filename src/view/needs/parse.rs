@@ -38,14 +38,26 @@ struct Collector<'a> {
 
 impl Needs {
     pub fn find(source: &str, role: FileRole) -> Self {
+        let mut paths = vec![];
+        let mut collector = Collector { source, scalar: None, needs: &mut paths };
         match role {
-            FileRole::Prompt => Self::in_prompt(source, &Frontmatter::parse(source)),
-            _ => Self { paths: find_paths(source, 0, role), names: vec![] },
+            FileRole::Prompt => {
+                let frontmatter = Frontmatter::parse(source);
+                return Self::in_prompt(
+                    source,
+                    &frontmatter,
+                    &Code::find(source, frontmatter.body_start),
+                );
+            }
+            FileRole::Script => collector.shell(0..source.len(), Place::Script),
+            _ => collector.markdown(0, role, &Code::find(source, 0)),
         }
+        Self { paths, names: vec![] }
     }
 
-    /// Like [`Self::find`], for a command file or SKILL.md whose frontmatter is already parsed.
-    pub fn in_prompt(source: &str, frontmatter: &Frontmatter) -> Self {
+    /// Like [`Self::find`], for a command file or SKILL.md whose frontmatter and code blocks are
+    /// already parsed.
+    pub fn in_prompt(source: &str, frontmatter: &Frontmatter, code: &Code) -> Self {
         let mut paths = vec![];
         for field in ["allowed-tools", "hooks"].into_iter().filter_map(|key| frontmatter.field(key))
         {
@@ -57,19 +69,15 @@ impl Needs {
             }
         }
         paths.sort_by_key(|need| need.span.start);
-        paths.extend(find_paths(source, frontmatter.body_start, FileRole::Prompt));
+        let mut in_body = vec![];
+        Collector { source, scalar: None, needs: &mut in_body }.markdown(
+            frontmatter.body_start,
+            FileRole::Prompt,
+            code,
+        );
+        paths.extend(in_body);
         Self { paths, names: names::find(source, frontmatter) }
     }
-}
-
-fn find_paths(source: &str, from: usize, role: FileRole) -> Vec<PathNeed> {
-    let mut needs = vec![];
-    let mut collector = Collector { source, scalar: None, needs: &mut needs };
-    match role {
-        FileRole::Script => collector.shell(0..source.len(), Place::Script),
-        _ => collector.markdown(from, role),
-    }
-    needs
 }
 
 impl Collector<'_> {
@@ -103,7 +111,7 @@ impl Collector<'_> {
         }
     }
 
-    fn markdown(&mut self, from: usize, role: FileRole) {
+    fn markdown(&mut self, from: usize, role: FileRole, code: &Code) {
         let source = self.source;
         let mut words = paths::find(source, from..source.len());
         if role == FileRole::Instructions {
@@ -115,7 +123,7 @@ impl Collector<'_> {
         }
         let injections =
             if role == FileRole::Prompt { body::injections(source, from) } else { vec![] };
-        let (code, links) = (Code::find(source, from), links::links(source));
+        let links = links::links(source);
         // A code block or link is parsed whole when its first path is reached. `parsed_to` marks
         // its end, so that its other paths are skipped.
         let mut parsed_to = from;

@@ -83,6 +83,11 @@ pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
     while let Some(mark) =
         memchr::memchr3(b'/', b'.', b'$', &source.as_bytes()[at..]).map(|offset| at + offset)
     {
+        // Most dots only end a sentence.
+        if source[mark..].strip_prefix('.').is_some_and(|rest| !rest.starts_with(is_path_char)) {
+            at = mark + 1;
+            continue;
+        }
         let (start, anchor, anchor_end) = if source[mark..].starts_with('$') {
             let (anchor, length) =
                 variable(whole, &source[mark..text::floor_boundary(source, mark + LONGEST)]);
