@@ -19,6 +19,22 @@ fn a_dollar_that_is_no_argument_moves_unless_the_skill_takes_numbered_arguments(
 }
 
 #[test]
+fn a_decorator_is_not_taken_for_a_file_to_include() {
+    for (line, moved) in [("@pytest.fixture", 1), ("@notes.md", 0), ("@src/app.py", 0)] {
+        let text = format!("# Demo\n\n## Reference\n\n```python\n{line}\nROWS```\n");
+        assert_eq!(moved_by("upgrade --split", &text, &[]).len(), moved, "{line}");
+    }
+}
+
+#[test]
+fn a_procedure_gives_up_its_error_handling_and_keeps_its_implementation() {
+    let steps = String::from_iter((1..=3).map(|number| format!("## Step {number}\n\nGo.\n\n")));
+    let code = format!("```sh\n{}```\n\n", "row\n".repeat(40));
+    let text = format!("# Demo\n\n{steps}## Error Handling\n\n{code}## Implementation\n\n{code}");
+    assert_eq!(moved_by("upgrade --max-lines 70", &text, &[]), ["Error Handling"]);
+}
+
+#[test]
 fn a_section_inside_tags_that_announce_rules_stays() {
     for (tag, moved) in [("CRITICAL_RULES", 0), ("constraints", 0), ("background", 1)] {
         let text = format!("# Demo\n\n<{tag}>\n\n## Reference\n\nROWS\n</{tag}>\n");

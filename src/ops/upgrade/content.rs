@@ -82,11 +82,14 @@ impl SectionedSkill<'_> {
     /// start of a word is compared, so that "locate" matches "Locator".
     pub fn is_in_description(&self, index: usize) -> bool {
         const SHORTEST_WORD: usize = 4;
-        const STEM: usize = 5;
         let subject = self.title(index).split(" (").next().unwrap_or_default().to_lowercase();
         let words = subject.split(|c: char| !c.is_alphanumeric());
         let words = words.filter(|word| word.len() >= SHORTEST_WORD && !headings::is_generic(word));
-        let stems = Vec::from_iter(words.map(|word| String::from_iter(word.chars().take(STEM))));
+        // Five letters, or two characters of Chinese or Japanese, which have no spaces.
+        let stems =
+            Vec::from_iter(words.map(|word| {
+                &word[..text::floor_boundary(word, if word.is_ascii() { 5 } else { 6 })]
+            }));
         stems.iter().filter(|stem| self.description.contains(*stem)).count() * 2 > stems.len()
     }
 

@@ -146,17 +146,20 @@ fn turns(skill: &SectionedSkill, long: &[Cut]) -> Vec<Turn> {
         let all = *lines_under.entry(skill.parents[index]).or_insert_with(count);
         turn.iter().map(|cut| cut.lines(skill)).sum::<usize>() * 3 < all * 2
     };
-    turns.sort_by_cached_key(|turn| match Priority::of(skill, &turn[0]) {
+    let prioritised = turns.into_iter().filter_map(|turn| match Priority::of(skill, &turn[0]) {
         priority
             if priority <= Priority::Described
                 && skill.is_subsection(turn[0].index)
-                && is_uneven(turn) =>
+                && is_uneven(&turn) =>
         {
-            Priority::Uneven
+            let is_worth_a_hole = turn.iter().any(|cut| cut.saving(skill) >= GOOD_SAVING);
+            is_worth_a_hole.then_some((Priority::Uneven, turn))
         }
-        priority => priority,
+        priority => Some((priority, turn)),
     });
-    turns
+    let mut prioritised = Vec::from_iter(prioritised);
+    prioritised.sort_by_key(|(priority, _)| *priority);
+    prioritised.into_iter().map(|(_, turn)| turn).collect()
 }
 
 /// The sections that move together.
@@ -190,7 +193,12 @@ impl Priority {
             Topic::Examples | Topic::Trouble if is_chapter => Self::Optional,
             _ if headings::is_optional(title) && is_chapter => Self::Optional,
             Topic::Workflow => Self::Chapter,
-            _ if skill.is_in_description(cut.index) => Self::Described,
+            _ if skill
+                .with_ancestors(cut.index)
+                .any(|above| !skill.is_title(above) && skill.is_in_description(above)) =>
+            {
+                Self::Described
+            }
             _ if cut.saving(skill) < GOOD_SAVING || headings::announces_setup(title) => {
                 Self::Doubtful
             }

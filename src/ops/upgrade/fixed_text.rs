@@ -13,6 +13,9 @@ use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{Block, BlockKind, Outline};
 
+/// The extensions of files that an `@` in a code block may well name.
+const DOCUMENT_ENDINGS: [&str; 7] = ["md", "txt", "json", "yaml", "yml", "toml", "csv"];
+
 /// The byte ranges of text that Claude Code acts on only in SKILL.md, in file order: arguments,
 /// escaped arguments, shell injections (!`command`), `${CLAUDE_...}` variables and `@file`
 /// mentions.
@@ -23,7 +26,8 @@ pub fn body_only(
     project: &Path,
 ) -> Vec<Range<usize>> {
     let from = frontmatter.body_start;
-    let arguments = arguments(source, frontmatter).into_iter();
+    let code = Code::find(source, from);
+    let arguments = arguments(source, frontmatter, &code).into_iter();
     let injections = body::injections(source, from).into_iter().map(|injection| injection.span);
     let starts = |mark: &'static str| {
         source[from..].match_indices(mark).map(move |(offset, _)| from + offset)
@@ -35,7 +39,10 @@ pub fn body_only(
     let files = starts("@")
         .filter(|at| source[..*at].chars().next_back().is_none_or(char::is_whitespace))
         .map(|at| at..text::run_end(source, at, |c| !c.is_whitespace()))
-        .filter(|span| is_file(tree, &source[span.start + 1..span.end], project));
+        .filter(|span| {
+            let is_in_code = code.fence_at(span.start).is_some();
+            is_file(tree, &source[span.start + 1..span.end], is_in_code, project)
+        });
     let mut found: Vec<_> = arguments.chain(injections).chain(variables).chain(files).collect();
     found.sort_by_key(|span| span.start);
     found.dedup_by(|next, last| {
@@ -52,11 +59,11 @@ pub fn body_only(
 ///
 /// An escaped `\$1` counts. Claude Code removes the backslash in SKILL.md, but would not in another
 /// file.
-fn arguments(source: &str, frontmatter: &Frontmatter) -> Vec<Range<usize>> {
+fn arguments(source: &str, frontmatter: &Frontmatter, code: &Code) -> Vec<Range<usize>> {
     let (from, unescaped) = (frontmatter.body_start, source.replace("\\$", " $"));
-    let (code, has_hint) = (Code::find(source, from), frontmatter.get("argument-hint").is_some());
+    let has_hint = frontmatter.get("argument-hint").is_some();
     // An injection stays in SKILL.md whatever its placeholders mean.
-    let surroundings = Surroundings { text: source, code: &code, has_hint, is_injected: false };
+    let surroundings = Surroundings { text: source, code, has_hint, is_injected: false };
     let all = body::placeholders(&unescaped, from, &frontmatter.arguments());
     let seems_an_argument = |placeholder: &Placeholder| {
         all.len() > dollars::MAX_DOLLARS
@@ -78,15 +85,19 @@ fn arguments(source: &str, frontmatter: &Frontmatter) -> Vec<Range<usize>> {
 }
 
 /// Whether `word`, the text after an `@`, could be a file path. `@param`, `@scope/package` and
-/// `@app.get("/")` are not paths.
-fn is_file(tree: Tree, word: &str, project: &Path) -> bool {
+/// `@app.get("/")` are not paths. Neither is `@pytest.fixture` in a code block.
+fn is_file(tree: Tree, word: &str, is_in_code: bool, project: &Path) -> bool {
     let path = word
         .split('#')
         .next()
         .unwrap_or(word)
         .trim_end_matches(|c: char| !c.is_alphanumeric() && c != '/');
-    let looks_like_one =
-        path.contains('.') || path.starts_with(['~', '/', '"']) || path.ends_with('/');
+    let is_decorator = is_in_code
+        && !path.contains('/')
+        && !path.rsplit_once('.').is_some_and(|(_, ending)| DOCUMENT_ENDINGS.contains(&ending));
+    let looks_like_one = path.contains('.') && !is_decorator
+        || path.starts_with(['~', '/', '"'])
+        || path.ends_with('/');
     !path.is_empty() && (looks_like_one && !path.contains('(') || tree.exists(&project.join(path)))
 }
 

@@ -24,9 +24,9 @@ const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidel
 
 /// Words that mark a section as needed on every use of the skill, unless the section is inside a
 /// single step.
-const EVERY_USE: &str = "requirements|checklist|core|required|security|output|report|instructions|steps|task|behavior|\
+const EVERY_USE: &str = "requirements|checklist|core|required|security|output|report|return value|instructions|steps|task|behavior|\
                          behaviors|usage|how to use|using the|using this|quick start|quick reference|run|mistakes|pitfalls|anti patterns|best practices|\
-                         gotchas|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
+                         gotchas|standards|conventions|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
                          what is|related|see also|when to load|bundled|overview|concepts|file structure|directory structure|\
                          philosophy|preferred|recommended|default|scope|roles|personas|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|要求|输出|輸出|安全";
 
@@ -134,14 +134,16 @@ pub fn is_optional(heading: &str) -> bool {
 /// Whether the heading says that every use of the skill needs its section. A heading such as
 /// `scripts/` does, because its section tells the model which files the skill has.
 pub fn is_for_every_use(heading: &str) -> bool {
-    mentions(heading, EVERY_USE) || heading.trim_end_matches('`').ends_with('/')
+    mentions(heading, EVERY_USE)
+        || heading.eq_ignore_ascii_case("implementation")
+        || heading.trim_end_matches('`').ends_with('/')
 }
 
 /// Whether the heading has only words that could stand over any text, as "Standard Pattern" has.
 pub fn is_generic(heading: &str) -> bool {
     const GENERIC: &str = "standard|basic|advanced|common|complete|full|simple|pattern|patterns|example|examples|\
                            usage|implementation|template|options|overview|実装|概要|基本";
-    heading.split_whitespace().all(|word| mentions(word, GENERIC))
+    heading.split([' ', '-']).all(|word| mentions(word, GENERIC))
 }
 
 /// Whether the heading announces groundwork that the later sections build on.
