@@ -35,6 +35,25 @@ fn a_procedure_gives_up_its_error_handling_and_keeps_its_implementation() {
 }
 
 #[test]
+fn level_2_takes_no_half_of_a_sample_or_of_a_pair() {
+    for output in [
+        "```markdown\nROWSStart with:\n```\nmake\n```text\n\nMore.\n```",
+        "**Feature:**\n\n```text\nROWS```\n\n**Fix:**\n\n```text\nrow\n```",
+    ] {
+        let text = format!("# Demo\n\n## Output\n\n{output}\n");
+        assert!(moved_by("upgrade --level 2", &text, &[]).is_empty(), "{output}");
+    }
+}
+
+#[test]
+fn a_pointer_lists_every_subject_of_its_section() {
+    let parts = "### Basic Usage\n\n### complete_item()\n\n### save()\n\n";
+    let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## API\n\n{parts}ROWS")))]);
+    sandbox.skill("upgrade --split").ok();
+    assert!(sandbox.read(PAGE).ends_with("It covers: complete_item(); save().\n"));
+}
+
+#[test]
 fn a_section_inside_tags_that_announce_rules_stays() {
     for (tag, moved) in [("CRITICAL_RULES", 0), ("constraints", 0), ("background", 1)] {
         let text = format!("# Demo\n\n<{tag}>\n\n## Reference\n\nROWS\n</{tag}>\n");
@@ -54,7 +73,7 @@ fn procedures_with_a_letter_or_a_label_move_into_one_file_each() {
 
 #[test]
 fn a_section_about_a_subject_is_not_taken_for_examples_or_troubleshooting() {
-    for title in ["OAuth (Google example)", "Known Issues Prevention"] {
+    for title in ["OAuth (Google example)", "Known Issues Prevention", "Template Syntax"] {
         let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## {title}\n\nROWS")))]);
         sandbox.skill("upgrade --split").ok();
         assert!(sandbox.read(PAGE).contains("Whenever this section may apply"), "{title}");
@@ -81,7 +100,7 @@ fn the_sample_of_one_mode_gets_its_pointer_under_that_mode() {
     let text = long(&format!("# Demo\n\n## Output\n\n{modes}"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --level 2").ok();
-    let pointer = "Read [references/example.md](references/example.md), and follow its form.\n";
+    let pointer = "The text that belongs here is in [references/example.md](references/example.md). Read it before you go on.\n";
     assert_eq!(sandbox.read(PAGE), text.replace(&long("```text\nROWS```\n"), pointer));
 }
 

@@ -22,7 +22,7 @@ fn body(sandbox: &Sandbox) -> String {
 #[test]
 fn a_sample_moves_and_the_instructions_around_it_stay() {
     let text = "## Usage examples\n\n```\n/demo a\n```\n\n## Output\n\nUse this form for $0:\n\n```md\nROWS```\n\nNever add more.\n";
-    let sandbox = skill("", text, 8);
+    let sandbox = skill("", text, 10);
     sandbox.skill("upgrade --level 2").ok();
     snapbox::assert_data_eq!(
         body(&sandbox),
@@ -37,7 +37,7 @@ fn a_sample_moves_and_the_instructions_around_it_stay() {
 
 Use this form for $0:
 
-Read [references/example.md](references/example.md), and follow its form.
+The text that belongs here is in [references/example.md](references/example.md). Read it before you go on.
 
 Never add more.
 
@@ -45,7 +45,7 @@ Never add more.
 "#]]
         .raw()
     );
-    assert_eq!(sandbox.read(EXAMPLE), format!("## Output\n\n```md\n{}```\n", "row\n".repeat(8)));
+    assert_eq!(sandbox.read(EXAMPLE), format!("## Output\n\n```md\n{}```\n", "row\n".repeat(10)));
     assert_eq!(findings(&sandbox, "check"), [""; 0]);
 }
 

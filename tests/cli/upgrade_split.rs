@@ -67,7 +67,7 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
      Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
      Updated .claude/skills/demo/references/old.md (2 links)
      Updated .claude/skills/demo/SKILL.md (129 -> 24 lines)
-   Estimated 228 -> 193 tokens read on every use, 201 read only if needed
+   Estimated 228 -> 198 tokens read on every use, 201 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -91,7 +91,7 @@ See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](re
 Back to [the top](#demo), on to [usage](references/api-reference.md#usage), [errors](references/troubleshooting-2.md#错误) and [the page](SKILL.md).
 ![logo](./assets/logo.svg) [old](references/old.md#x) [rules](../../../RULES.md) [dead](url) [home][]
 
-Whenever this section may apply, read its detail in [references/api-reference.md](references/api-reference.md).
+Whenever this section may apply, read its detail in [references/api-reference.md](references/api-reference.md). It includes: Limits.
 
 [spec]: assets/logo.svg "Spec"
 
@@ -295,7 +295,7 @@ fn every_upgrade_of_a_command_is_one_operation() {
      Created .claude/skills/a-b/references/reference.md
      Created .claude/skills/a-b/scripts/x.sh
      Updated .claude/skills/a-b/SKILL.md (63 -> 43 lines)
-   Estimated 72 -> 340 tokens read on every use, 63 read only if needed
+   Estimated 72 -> 345 tokens read on every use, 63 read only if needed
      Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/x.sh" *)
     Finished /a:b from level 1 to 3; `skill undo` reverts this
         Next fill in each TODO in SKILL.md
@@ -326,7 +326,7 @@ Deploy.
 
 ## Reference
 
-Whenever this section may apply, read its detail in [references/reference-2.md](references/reference-2.md).
+Whenever this section may apply, read its detail in [references/reference-2.md](references/reference-2.md). It includes: Flags.
 
 ## Common Rationalizations
 
@@ -517,8 +517,7 @@ fn a_step_keeps_its_instructions_and_its_approval_when_its_long_block_moves() {
         long(&format!("# Demo\n\n{step}## Step 2\n\nROWS\nIf it fails, go back to step 1.\n"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --max-lines 70").ok();
-    let pointer =
-        "See [references/step-1.md](references/step-1.md), and read it before you go on.\n";
+    let pointer = "The text that belongs here is in [references/step-1.md](references/step-1.md). Read it before you go on.\n";
     let block = long("```json\nROWS```\n");
     assert_eq!(sandbox.read(PAGE), text.replace(&block, pointer));
     assert_eq!(

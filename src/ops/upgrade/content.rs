@@ -93,6 +93,14 @@ impl SectionedSkill<'_> {
         stems.iter().filter(|stem| self.description.contains(*stem)).count() * 2 > stems.len()
     }
 
+    /// Whether the section says what to do when a step fails. In a skill without steps, or with code
+    /// that defines something, "Error Handling" is a topic that the skill teaches.
+    pub fn handles_failed_steps(&self, index: usize) -> bool {
+        self.first_step.is_some()
+            && self.title(index).eq_ignore_ascii_case("error handling")
+            && name_uses(&self.source[self.span(index)]).is_empty()
+    }
+
     /// Whether the section is one short entry of a numbered list of subsections, such as the third
     /// of "Top 8 errors". Moving one entry alone would leave a hole in the list.
     pub fn is_list_entry(&self, index: usize) -> bool {

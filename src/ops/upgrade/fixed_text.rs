@@ -171,6 +171,14 @@ pub fn garbled_fences(source: &str, outline: &Outline) -> Option<usize> {
     Some(before.span.start)
 }
 
+/// Whether `block` is a Markdown sample that an inner fence has ended early. Its last line then
+/// introduces the inner code block, as in "Run this:".
+pub fn ends_early(block: &str) -> bool {
+    let is_markdown = block.trim_start_matches('`').starts_with("markdown");
+    let last_line = block.trim_end_matches('`').trim_end().lines().last().unwrap_or_default();
+    is_markdown && last_line.ends_with(':') && last_line.starts_with(char::is_alphabetic)
+}
+
 /// The start of the file's footer: a few lines of text below the only horizontal rule of the last
 /// section. A footer is about the whole skill, and is not a part of that section.
 pub fn footer(source: &str, outline: &Outline) -> Option<usize> {

@@ -67,6 +67,8 @@ pub enum Topic {
     Block,
     /// One of several numbered procedures, with all of its steps.
     Workflow,
+    /// The worked example of a Level 2 skill.
+    Sample,
     /// A sample of what the skill produces.
     Result,
     /// Several templates, of which the model may need one or all.
@@ -81,6 +83,10 @@ impl Topic {
             Self::Examples => {
                 heading.split_once(" (").is_some_and(|(subject, _)| !mentions(subject, words))
             }
+            // "Template Syntax" is no template, but "Template for Bugs" is one.
+            Self::Result => heading
+                .strip_prefix("Template ")
+                .is_some_and(|rest| rest.starts_with(char::is_uppercase)),
             // It is too late to prevent an error when something has gone wrong.
             Self::Trouble => mentions(heading, "prevention|prevented"),
             _ => false,
@@ -91,7 +97,7 @@ impl Topic {
     /// Whether the model must read the file on reaching a certain step. For other topics, the model
     /// reads the file only when needed.
     pub fn is_read_at_a_step(self) -> bool {
-        matches!(self, Self::Step | Self::Block | Self::Workflow | Self::Result | Self::Templates)
+        !matches!(self, Self::Trouble | Self::Examples | Self::Lookup)
     }
 }
 
@@ -143,7 +149,8 @@ pub fn is_for_every_use(heading: &str) -> bool {
 pub fn is_generic(heading: &str) -> bool {
     const GENERIC: &str = "standard|basic|advanced|common|complete|full|simple|pattern|patterns|example|examples|\
                            usage|implementation|template|options|overview|実装|概要|基本";
-    heading.split([' ', '-']).all(|word| mentions(word, GENERIC))
+    let words = heading.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).all(|word| GENERIC.split('|').any(|generic| generic == word))
 }
 
 /// Whether the heading announces groundwork that the later sections build on.

@@ -262,6 +262,11 @@ impl<'a> SectionedSkill<'a> {
     pub fn is_unclosed(&self, span: &Range<usize>) -> bool {
         span.contains(&self.outline.last_block) && self.outline.ends_open(self.source)
             || self.garbled_from.is_some_and(|start| span.end > start)
+            || self
+                .outline
+                .blocks_in(span)
+                .last()
+                .is_some_and(|block| fixed_text::ends_early(&self.source[block.span.clone()]))
             || self.cuts_a_tag(span)
             || cuts_nested_fences(&self.source[span.clone()])
     }

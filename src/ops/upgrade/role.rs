@@ -49,10 +49,7 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
             (Role::Process, _) => Role::Topic(Topic::Step),
             (Role::Topic(topic), _) => Role::Topic(own.unwrap_or(topic)),
             (_, Some(topic @ (Topic::Examples | Topic::Trouble))) => Role::Topic(topic),
-            // Among steps, this is what to do when a step fails. Elsewhere it is a topic to teach.
-            _ if skill.first_step.is_some() && title.eq_ignore_ascii_case("error handling") => {
-                Role::Topic(Topic::Trouble)
-            }
+            _ if skill.handles_failed_steps(index) => Role::Topic(Topic::Trouble),
             _ if headings::is_catalogue(title) => Role::Topic(Topic::Lookup),
             _ if headings::is_for_every_use(title) => Role::EveryUse,
             (_, Some(topic)) => Role::Topic(topic),

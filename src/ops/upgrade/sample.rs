@@ -12,6 +12,9 @@ use crate::syntax::outline::{Block, BlockKind};
 /// The fewest lines in a sample that is worth moving. Keeping a shorter sample in SKILL.md costs
 /// fewer tokens than the tool call that would read it from a file.
 const LEAST_LINES: usize = 6;
+/// A sample of fewer bytes than this must have [`LEAST_SHORT_LINES`] lines instead.
+const LEAST_BYTES: usize = 300;
+const LEAST_SHORT_LINES: usize = 10;
 /// An example with no code block is moved only if that shortens SKILL.md by at least this many
 /// lines.
 const LEAST_PROSE_LINES: usize = 10;
@@ -118,7 +121,7 @@ fn whole_example(skill: &SectionedSkill, index: usize) -> Option<Cut> {
         && skill.inner(index).len() > 1
         && cut.saving(skill) >= LEAST_PROSE_LINES;
     (is_told_in_prose || blocks.iter().any(|block| is_sample(skill, block, SampleKind::Example)))
-        .then_some(cut)
+        .then_some(Cut { topic: Topic::Sample, ..cut })
 }
 
 /// In a section about the skill's output, selects just the samples to move out of SKILL.md. The
@@ -181,7 +184,16 @@ fn fenced_samples<'b>(
     let first = blocks.iter().position(|block| is_sample(skill, block, sample_kind))?;
     let is_subheading = |block: &&Block| block.kind == BlockKind::Heading;
     let Some(start) = blocks[1..first].iter().rfind(is_subheading) else {
-        return Some((&blocks[first], first));
+        // One of several labelled forms would pass for the only one.
+        let is_labelled = |pair: &&[Block]| {
+            pair[1].kind == BlockKind::Code && skill.labels(&pair[0].span).next().is_some()
+        };
+        let is_one_case = is_labelled(&&blocks[first - 1..=first])
+            && blocks[first..]
+                .windows(2)
+                .take_while(|pair| !is_subheading(&&pair[1]))
+                .any(|pair| is_labelled(&pair));
+        return (!is_one_case).then_some((&blocks[first], first));
     };
     let last = blocks.iter().rposition(|block| is_sample(skill, block, sample_kind))?;
     Some((
@@ -192,7 +204,8 @@ fn fenced_samples<'b>(
 
 fn is_sample(skill: &SectionedSkill, block: &Block, sample_kind: SampleKind) -> bool {
     let source = &skill.source[block.span.clone()];
-    if source.lines().count() < LEAST_LINES + 2 || !skill.body_only_in(&block.span).is_empty() {
+    let least = if source.len() < LEAST_BYTES { LEAST_SHORT_LINES } else { LEAST_LINES };
+    if source.lines().count() < least + 2 || !skill.body_only_in(&block.span).is_empty() {
         return false;
     }
     if block.kind != BlockKind::Code {
