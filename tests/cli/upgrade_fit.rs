@@ -35,14 +35,26 @@ fn a_procedure_gives_up_its_error_handling_and_keeps_its_implementation() {
 }
 
 #[test]
-fn level_2_takes_no_half_of_a_sample_or_of_a_pair() {
+fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
     for output in [
         "```markdown\nROWSStart with:\n```\nmake\n```text\n\nMore.\n```",
+        "### Start\n\n```text\nrow\n```\n\n### End\n\n```text\nROWS```",
+        "### 1. Scores\n\n```text\nROWS```\n\n### 2. Costs\n\n```text\nROWS```",
+        "Done.\n\n## Component Format\n\n```yaml\nROWS```",
         "**Feature:**\n\n```text\nROWS```\n\n**Fix:**\n\n```text\nrow\n```",
     ] {
         let text = format!("# Demo\n\n## Output\n\n{output}\n");
         assert!(moved_by("upgrade --level 2", &text, &[]).is_empty(), "{output}");
     }
+}
+
+#[test]
+fn the_last_example_takes_its_closing_line_along() {
+    let example = "```text\nROWS```\n\nThen ask why.\n\n";
+    let sandbox =
+        Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## Examples\n\n{example}{example}")))]);
+    sandbox.skill("upgrade --level 2").ok();
+    assert!(!sandbox.read(PAGE).contains("Then ask"), "{}", sandbox.read(PAGE));
 }
 
 #[test]
@@ -100,7 +112,8 @@ fn the_sample_of_one_mode_gets_its_pointer_under_that_mode() {
     let text = long(&format!("# Demo\n\n## Output\n\n{modes}"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --level 2").ok();
-    let pointer = "The text that belongs here is in [references/example.md](references/example.md). Read it before you go on.\n";
+    let pointer =
+        "Read it in [references/example.md](references/example.md), and keep to its form.\n";
     assert_eq!(sandbox.read(PAGE), text.replace(&long("```text\nROWS```\n"), pointer));
 }
 
@@ -113,7 +126,7 @@ fn level_2_keeps_a_preview_of_another_template_and_points_firmly_to_several_form
     let text = long(&format!("# Demo\n\n## Output\n\n### Short\n\n{form}### Long\n\n{form}"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --level 2").ok();
-    assert!(sandbox.read(PAGE).contains("Before you choose or use one of these templates"));
+    assert!(sandbox.read(PAGE).contains("this section's templates"));
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn a_sample_moves_and_the_instructions_around_it_stay() {
 
 Use this form for $0:
 
-The text that belongs here is in [references/example.md](references/example.md). Read it before you go on.
+Read it in [references/example.md](references/example.md), and keep to its form.
 
 Never add more.
 
@@ -261,7 +261,7 @@ fn a_split_that_would_gain_little_and_miss_the_limit_is_left_to_the_author() {
 #[test]
 fn only_a_single_template_is_a_form_to_follow() {
     let block = "```text\nROWS```\n\n";
-    for (blocks, pointer) in [(1, "use this template"), (2, "one of these templates")] {
+    for (blocks, pointer) in [(1, "use this template"), (2, "this section's templates")] {
         let sandbox = skill("", &format!("{STEPS}\n## Templates\n\n{}", block.repeat(blocks)), 60);
         sandbox.skill("upgrade --split").ok();
         assert!(body(&sandbox).contains(pointer), "{}", body(&sandbox));

@@ -517,12 +517,13 @@ fn a_step_keeps_its_instructions_and_its_approval_when_its_long_block_moves() {
         long(&format!("# Demo\n\n{step}## Step 2\n\nROWS\nIf it fails, go back to step 1.\n"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --max-lines 70").ok();
-    let pointer = "The text that belongs here is in [references/step-1.md](references/step-1.md). Read it before you go on.\n";
+    let pointer =
+        "See [references/step-1.md](references/step-1.md), and read it before you go on.\n";
     let block = long("```json\nROWS```\n");
     assert_eq!(sandbox.read(PAGE), text.replace(&block, pointer));
     assert_eq!(
         sandbox.read(".claude/skills/demo/references/step-1.md"),
-        format!("## Step 1\n\n{block}")
+        format!("## Step 1\n\nSend this:\n\n{block}")
     );
     let split = sandbox.snapshot();
     sandbox.skill("upgrade --max-lines 20").exits(1);

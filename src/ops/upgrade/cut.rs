@@ -110,7 +110,19 @@ impl Cut {
         let above = text::next_line(skill.source, heading.span.end - 1)..moving.start;
         cut.stays.retain(|stay| stay.span.end > moving.start);
         cut.stays.iter_mut().for_each(|stay| stay.span.start = stay.span.start.max(moving.start));
-        sections::add_stays(&mut cut.stays, [Stay { span: above, in_file: InFile::Omitted }]);
+        // The line that introduces the moved text also says what the new file contains.
+        let lead_in = skill.outline.blocks_in(&above).last().filter(|block| {
+            directives::introduces(skill.source, block)
+                && skill.body_only_in(&block.span).is_empty()
+        });
+        let lead_in = lead_in.map(|block| Stay {
+            span: block.lines(skill.source).start..moving.start,
+            in_file: InFile::Repeated,
+        });
+        sections::add_stays(
+            &mut cut.stays,
+            lead_in.into_iter().chain([Stay { span: above, in_file: InFile::Omitted }]),
+        );
         cut.pointer_at = moving.start;
         // Several samples are still forms to follow, and no reference material.
         if topic == Topic::Result && cut.topic == Topic::Lookup {

@@ -34,8 +34,9 @@ pub fn line(
     let data = json!({
         "link": links::encode(&path),
         "path": path,
-        "topic": if matches!(cut.topic, Topic::Step | Topic::Result) && follows_a_colon { Topic::Block } else { cut.topic },
+        "topic": if cut.topic == Topic::Step && follows_a_colon { Topic::Block } else { cut.topic },
         "is_template": headings::announces_a_template(skill.title(cut.index)),
+        "follows_a_colon": follows_a_colon,
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
         // After "It covers:", a single part would pass for the whole of the section.

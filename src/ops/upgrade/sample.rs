@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 
 use super::cut::Cut;
-use super::headings::{Topic, mentions};
+use super::headings::{self, Topic, mentions};
 use super::movable::SectionedSkill;
 use crate::skill::directives::{self, Directives};
 use crate::syntax::outline::{Block, BlockKind};
@@ -21,11 +21,10 @@ const LEAST_PROSE_LINES: usize = 10;
 
 const EXAMPLE_WORDS: &str = "example|examples|sample|samples|示例|範例|范例|例子|例|예시|ejemplo|ejemplos|exemple|exemples|beispiel";
 const RESULT_WORDS: &str = "output|outputs|return value|report|result|results|deliverable|输出|輸出|报告|報告|出力|salida|sortie|ausgabe";
-const TEMPLATE_WORDS: &str = "template|templates|format|模板|範本|格式|テンプレート";
+const TEMPLATE_WORDS: &str = "template|templates|format|模板|範本|格式|テンプレート|템플릿";
 /// Heading words that mark a counter-example, an input or a program's output, instead of a sample
 /// of the model's own output.
-const NOT_THE_MODELS_RESULT: &str =
-    "bad|wrong|incorrect|anti|input|expected|analyze|analyzing|reading|parse|parsing|interpreting";
+const NOT_THE_MODELS_RESULT: &str = "bad|wrong|incorrect|anti|input|expected|analyze|analyzing|reading|parse|parsing|interpreting|location|locations";
 /// Words that mark a template for a subagent's prompt. Such a template must stay in SKILL.md.
 /// Otherwise the subagent's prompt would contain only a link to the skill's file, which the
 /// subagent could not resolve.
@@ -72,10 +71,19 @@ pub fn find(skill: &SectionedSkill) -> Option<Cut> {
             skill.outline.headings[index].depth,
             Reverse(cut.lines(skill)),
         );
+        // "Format" also heads the form of an input, such as a configuration file.
+        let is_data_format = sample_kind == SampleKind::Template
+            && Topic::of(skill.title(index)) != Some(Topic::Result)
+            && ["```yaml", "```json"]
+                .iter()
+                .any(|fence| skill.source[cut.pointer_at..cut.span.end].contains(fence));
         let is_passed_on = sample_kind != SampleKind::Example
             && mentions(&skill.source[cut.span.start..cut.pointer_at], FOR_A_SUBAGENT);
-        (!is_passed_on && !cut.breaks_markup(skill) && !skill.is_generated(&cut.span))
-            .then_some((rank, cut))
+        (!is_passed_on
+            && !is_data_format
+            && !cut.breaks_markup(skill)
+            && !skill.is_generated(&cut.span))
+        .then_some((rank, cut))
     });
     cuts.min_by_key(|(rank, _)| *rank).map(|(_, cut)| cut)
 }
@@ -111,7 +119,15 @@ fn whole_example(skill: &SectionedSkill, index: usize) -> Option<Cut> {
         let last = blocks
             .iter()
             .rposition(|block| !matches!(block.kind, BlockKind::Paragraph | BlockKind::Rule))?;
-        if blocks[last].kind != BlockKind::Heading {
+        // A paragraph that starts as an earlier one does, such as "Then ask:", closes an example.
+        let opening = |block: &Block| skill.source[block.span.clone()].split([' ', ':']).next();
+        let is_repeated = blocks.get(last + 1).is_some_and(|closing| {
+            let mut earlier =
+                blocks[..last].windows(2).filter(|pair| pair[0].kind == blocks[last].kind);
+            earlier
+                .any(|pair| pair[1].kind == closing.kind && opening(&pair[1]) == opening(closing))
+        });
+        if blocks[last].kind != BlockKind::Heading && !is_repeated {
             span.end = blocks[last].lines(skill.source).end;
         }
     }
@@ -144,9 +160,17 @@ fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> 
     if start.kind == BlockKind::Heading && !skill.inner(index).all(|inner| is_inside(&inner)) {
         let only = skill.inner(index).filter(is_inside).collect::<Vec<_>>();
         return match only[..] {
-            [only] if skill.own_pin(only).is_none() => samples_in(skill, only, sample_kind),
+            [only] if skill.own_pin(only).is_none() && !has_sibling_with_code(skill, only) => {
+                samples_in(skill, only, sample_kind)
+            }
             _ => None,
         };
+    }
+    // The numbered parts of a step give instructions between their samples.
+    if start.kind == BlockKind::Heading
+        && skill.inner(index).any(|inner| headings::is_numbered_step(skill.title(inner)))
+    {
+        return None;
     }
     // If the section already names a file as the form to follow, a pointer would contradict it.
     if skill.prose(&span).any(|text| text.contains("templates/") || text.contains("assets/")) {
@@ -155,6 +179,14 @@ fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> 
     let cut = Cut::of_part(skill, index, moving, Topic::Result);
     (cut.saving(skill) >= LEAST_LINES - 2 && skill.body_only_in(&blocks[0].span).is_empty())
         .then_some(cut)
+}
+
+/// Whether another subsection beside this one has a code block. One of a set would look arbitrary.
+fn has_sibling_with_code(skill: &SectionedSkill, index: usize) -> bool {
+    skill.siblings(index).filter(|sibling| *sibling != index).any(|sibling| {
+        let blocks = skill.outline.blocks_in(&skill.span(sibling));
+        blocks.iter().any(|block| block.kind == BlockKind::Code)
+    })
 }
 
 /// Finds a sample that has its own headings and follows a line such as "Example output:". Returns
