@@ -41,6 +41,9 @@ fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
         "### Start\n\n```text\nrow\n```\n\n### End\n\n```text\nROWS```",
         "### 1. Scores\n\n```text\nROWS```\n\n### 2. Costs\n\n```text\nROWS```",
         "Done.\n\n## Component Format\n\n```yaml\nROWS```",
+        "Done.\n\n## Hooks\n\n### Shell Example\n\nOne.\n\n### Agent Example\n\n```text\nROWS```",
+        "Done.\n\n## Workflows\n\n### With output\n\n```text\nROWS```\n\n### By URL\n\n```text\nrow\n```",
+        "```text\nROWSNo tool gives a count; never invent one\n```",
         "**Feature:**\n\n```text\nROWS```\n\n**Fix:**\n\n```text\nrow\n```",
     ] {
         let text = format!("# Demo\n\n## Output\n\n{output}\n");
@@ -112,8 +115,7 @@ fn the_sample_of_one_mode_gets_its_pointer_under_that_mode() {
     let text = long(&format!("# Demo\n\n## Output\n\n{modes}"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --level 2").ok();
-    let pointer =
-        "Read it in [references/example.md](references/example.md), and keep to its form.\n";
+    let pointer = "See [references/example.md](references/example.md): read that file, and follow its form.\n";
     assert_eq!(sandbox.read(PAGE), text.replace(&long("```text\nROWS```\n"), pointer));
 }
 

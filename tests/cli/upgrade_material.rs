@@ -37,7 +37,7 @@ fn a_sample_moves_and_the_instructions_around_it_stay() {
 
 Use this form for $0:
 
-Read it in [references/example.md](references/example.md), and keep to its form.
+See [references/example.md](references/example.md): read that file, and follow its form.
 
 Never add more.
 

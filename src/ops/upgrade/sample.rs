@@ -48,8 +48,11 @@ enum SampleKind {
 /// Finds the best sample of the skill's output in SKILL.md, if there is one. Returns the [`Cut`]:
 /// the range of text to move out.
 pub fn find(skill: &SectionedSkill) -> Option<Cut> {
-    let candidates =
-        skill.indices().filter(|index| !skill.is_title(*index) && skill.own_pin(*index).is_none());
+    let candidates = skill.indices().filter(|index| {
+        !skill.is_title(*index)
+            && skill.own_pin(*index).is_none()
+            && !is_one_of_a_set(skill, *index)
+    });
     let cuts = candidates.filter_map(|index| {
         let sample_kind = SampleKind::of(skill.title(index))?;
         let cut = if sample_kind == SampleKind::Example {
@@ -65,22 +68,24 @@ pub fn find(skill: &SectionedSkill) -> Option<Cut> {
         let rank = (
             !has_document,
             cut.lines(skill) < LONG_LINES,
-            // One example out of several would leave the others behind.
+            // An example in a subsection usually shows one detail, and no whole result.
             sample_kind == SampleKind::Example && skill.is_subsection(index),
             sample_kind,
             skill.outline.headings[index].depth,
             Reverse(cut.lines(skill)),
         );
-        // "Format" also heads the form of an input, such as a configuration file.
-        let is_data_format = sample_kind == SampleKind::Template
+        // "Format" also heads the form of an input, such as a configuration file, or a short rule.
+        let moving = &skill.source[cut.pointer_at..cut.span.end];
+        let is_specification = sample_kind == SampleKind::Template
             && Topic::of(skill.title(index)) != Some(Topic::Result)
-            && ["```yaml", "```json"]
-                .iter()
-                .any(|fence| skill.source[cut.pointer_at..cut.span.end].contains(fence));
+            && (moving.len() < LEAST_BYTES
+                || moving.contains("```yaml")
+                || moving.contains("```json"));
         let is_passed_on = sample_kind != SampleKind::Example
             && mentions(&skill.source[cut.span.start..cut.pointer_at], FOR_A_SUBAGENT);
-        (!is_passed_on
-            && !is_data_format
+        (!has_a_rule_in_code(skill, &cut)
+            && !is_passed_on
+            && !is_specification
             && !cut.breaks_markup(skill)
             && !skill.is_generated(&cut.span))
         .then_some((rank, cut))
@@ -179,6 +184,25 @@ fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> 
     let cut = Cut::of_part(skill, index, moving, Topic::Result);
     (cut.saving(skill) >= LEAST_LINES - 2 && skill.body_only_in(&blocks[0].span).is_empty())
         .then_some(cut)
+}
+
+/// Whether a sample has a remark such as "never invent one", which may be meant for the model.
+fn has_a_rule_in_code(skill: &SectionedSkill, cut: &Cut) -> bool {
+    let blocks = skill.outline.blocks_in(&(cut.pointer_at..cut.span.end)).iter();
+    let code = blocks.filter(|block| block.kind == BlockKind::Code);
+    let mut lines = code.flat_map(|block| skill.source[block.span.clone()].lines());
+    lines.any(|line| line.contains(" never ") && Directives::Prohibitions.are_in(line))
+}
+
+/// Whether the section is one of several examples, or one entry under a heading such as "Workflows".
+fn is_one_of_a_set(skill: &SectionedSkill, index: usize) -> bool {
+    let Some(parent) = skill.parent_section(index) else { return false };
+    let is_example =
+        |index: &usize| SampleKind::of(skill.title(*index)) == Some(SampleKind::Example);
+    is_example(&index) && skill.siblings(index).filter(is_example).nth(1).is_some()
+        || SampleKind::of(skill.title(index)).is_some()
+            && headings::is_catalogue(skill.title(parent))
+            && has_sibling_with_code(skill, index)
 }
 
 /// Whether another subsection beside this one has a code block. One of a set would look arbitrary.
