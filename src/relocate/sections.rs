@@ -213,7 +213,11 @@ fn homes<'a>(
         let inside = within(all, &section.span, |anchor| anchor.offset)
             .iter()
             .filter(|anchor| section.takes(anchor.offset));
-        anchors::numbered(inside).map(|(anchor, name)| (anchor, &*section.file, name))
+        // If only a part of the section moves, its heading still means the section that stays.
+        let is_partial = section.stays.iter().any(|stay| stay.in_file == InFile::Omitted);
+        anchors::numbered(inside)
+            .filter(move |(anchor, _)| !is_partial || anchor.offset >= section.heading_end)
+            .map(|(anchor, name)| (anchor, &*section.file, name))
     });
     let mut homes: HashMap<_, _> = staying
         .chain(leaving)

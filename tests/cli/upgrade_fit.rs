@@ -44,6 +44,9 @@ fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
         "Done.\n\n## Hooks\n\n### Shell Example\n\nOne.\n\n### Agent Example\n\n```text\nROWS```",
         "Done.\n\n## Workflows\n\n### With output\n\n```text\nROWS```\n\n### By URL\n\n```text\nrow\n```",
         "```text\nROWSNo tool gives a count; never invent one\n```",
+        "```\nROWS```\n\nFor research tasks:\n\n```\nROWS```",
+        "```markdown\nROWS<see the structure above>\n```",
+        "Done.\n\n## Template 1\n\nA.\n\n## Template 2\n\nB.\n\n## Template 3\n\n```\nROWS```",
         "**Feature:**\n\n```text\nROWS```\n\n**Fix:**\n\n```text\nrow\n```",
     ] {
         let text = format!("# Demo\n\n## Output\n\n{output}\n");
@@ -58,6 +61,14 @@ fn the_last_example_takes_its_closing_line_along() {
         Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## Examples\n\n{example}{example}")))]);
     sandbox.skill("upgrade --level 2").ok();
     assert!(!sandbox.read(PAGE).contains("Then ask"), "{}", sandbox.read(PAGE));
+}
+
+#[test]
+fn a_link_to_a_section_stays_when_only_its_sample_moves() {
+    let start = "# Demo\n\nSee [the output](#output).\n\n## Output\n\nBe brief.\n\n";
+    let sandbox = Sandbox::with(&[(PAGE, &long(&format!("{start}```text\nROWS```\n")))]);
+    sandbox.skill("upgrade --level 2").ok().says("Moved");
+    assert!(sandbox.read(PAGE).starts_with(start), "{}", sandbox.read(PAGE));
 }
 
 #[test]

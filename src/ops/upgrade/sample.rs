@@ -74,16 +74,17 @@ pub fn find(skill: &SectionedSkill) -> Option<Cut> {
             skill.outline.headings[index].depth,
             Reverse(cut.lines(skill)),
         );
-        // "Format" also heads the form of an input, such as a configuration file, or a short rule.
+        // A "Template" or "Format" in YAML or JSON is usually an input, such as a configuration
+        // file. A short one is a rule.
         let moving = &skill.source[cut.pointer_at..cut.span.end];
         let is_specification = sample_kind == SampleKind::Template
-            && Topic::of(skill.title(index)) != Some(Topic::Result)
-            && (moving.len() < LEAST_BYTES
-                || moving.contains("```yaml")
-                || moving.contains("```json"));
+            && (moving.contains("```yaml")
+                || moving.contains("```json")
+                || moving.len() < LEAST_BYTES
+                    && Topic::of(skill.title(index)) != Some(Topic::Result));
         let is_passed_on = sample_kind != SampleKind::Example
             && mentions(&skill.source[cut.span.start..cut.pointer_at], FOR_A_SUBAGENT);
-        (!has_a_rule_in_code(skill, &cut)
+        (!has_a_remark(skill, &cut)
             && !is_passed_on
             && !is_specification
             && !cut.breaks_markup(skill)
@@ -186,16 +187,23 @@ fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> 
         .then_some(cut)
 }
 
-/// Whether a sample has a remark such as "never invent one", which may be meant for the model.
-fn has_a_rule_in_code(skill: &SectionedSkill, cut: &Cut) -> bool {
+/// Whether a sample has a remark that is meant for the model and needs SKILL.md around it, such as
+/// "never invent one" or "see the structure above".
+fn has_a_remark(skill: &SectionedSkill, cut: &Cut) -> bool {
     let blocks = skill.outline.blocks_in(&(cut.pointer_at..cut.span.end)).iter();
     let code = blocks.filter(|block| block.kind == BlockKind::Code);
     let mut lines = code.flat_map(|block| skill.source[block.span.clone()].lines());
-    lines.any(|line| line.contains(" never ") && Directives::Prohibitions.are_in(line))
+    lines.any(|line| {
+        line.contains(" never ") && Directives::Prohibitions.are_in(line)
+            || [" above>", " above]"].iter().any(|end| line.contains(end))
+    })
 }
 
-/// Whether the section is one of several examples, or one entry under a heading such as "Workflows".
+/// Whether the section is one of a series or of several examples, or one entry under a heading such as "Workflows".
 fn is_one_of_a_set(skill: &SectionedSkill, index: usize) -> bool {
+    if skill.series[index].is_some() {
+        return true;
+    }
     let Some(parent) = skill.parent_section(index) else { return false };
     let is_example =
         |index: &usize| SampleKind::of(skill.title(*index)) == Some(SampleKind::Example);
@@ -240,15 +248,12 @@ fn fenced_samples<'b>(
     let first = blocks.iter().position(|block| is_sample(skill, block, sample_kind))?;
     let is_subheading = |block: &&Block| block.kind == BlockKind::Heading;
     let Some(start) = blocks[1..first].iter().rfind(is_subheading) else {
-        // One of several labelled forms would pass for the only one.
-        let is_labelled = |pair: &&[Block]| {
-            pair[1].kind == BlockKind::Code && skill.labels(&pair[0].span).next().is_some()
-        };
-        let is_one_case = is_labelled(&&blocks[first - 1..=first])
-            && blocks[first..]
-                .windows(2)
-                .take_while(|pair| !is_subheading(&&pair[1]))
-                .any(|pair| is_labelled(&pair));
+        // One of several forms would pass for the only one.
+        let own = blocks[first + 1..].iter().take_while(|block| !is_subheading(block));
+        let opening = |block: &Block| skill.source[block.span.clone()].lines().next();
+        let is_one_case = own
+            .filter(|block| block.kind == BlockKind::Code)
+            .any(|block| opening(block) == opening(&blocks[first]));
         return (!is_one_case).then_some((&blocks[first], first));
     };
     let last = blocks.iter().rposition(|block| is_sample(skill, block, sample_kind))?;
