@@ -54,12 +54,6 @@ pub enum Meaning {
     ProbablyOther(&'static str),
 }
 
-impl Meaning {
-    pub fn is_argument(self) -> bool {
-        matches!(self, Self::Argument | Self::ProbablyArgument)
-    }
-}
-
 /// What is known about the file around a `$N`.
 pub struct Surroundings<'a> {
     pub text: &'a str,

@@ -11,6 +11,10 @@ fn a_dollar_that_is_no_argument_moves_unless_the_skill_takes_numbered_arguments(
         ("", "The plan costs $5 per month.", true),
         ("argument-hint: <id>", "The plan costs $250 per month.", true),
         ("argument-hint: <id>", query, false),
+        ("arguments: [id]", query, false),
+        ("", "The ticket is $0.", false),
+        ("", "The target branch is $1.", false),
+        ("", "Run `gh issue list --search \"where $0\"`.", false),
         ("", &format!("{query}\n\n## Task\n\nDeploy to $0."), false),
     ] {
         let text = page(frontmatter, &format!("# Demo\n\n## Reference\n\nROWS\n{text}\n"));
@@ -47,6 +51,9 @@ fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
         "```\nROWS```\n\nFor research tasks:\n\n```\nROWS```",
         "```markdown\nROWS<see the structure above>\n```",
         "Done.\n\n## Template 1\n\nA.\n\n## Template 2\n\nB.\n\n## Template 3\n\n```\nROWS```",
+        "**Fix:**\n\n```text\nrow\n```\n\n**Feature:**\n\n```text\nROWS```",
+        "Done.\n\n## Example 1\n\n```\nROWS```\n\n## Example 2\n\n```\nROWS```",
+        "```text\nROWSNever invent a figure.\n```",
         "**Feature:**\n\n```text\nROWS```\n\n**Fix:**\n\n```text\nrow\n```",
     ] {
         let text = format!("# Demo\n\n## Output\n\n{output}\n");
@@ -69,6 +76,23 @@ fn a_link_to_a_section_stays_when_only_its_sample_moves() {
     let sandbox = Sandbox::with(&[(PAGE, &long(&format!("{start}```text\nROWS```\n")))]);
     sandbox.skill("upgrade --level 2").ok().says("Moved");
     assert!(sandbox.read(PAGE).starts_with(start), "{}", sandbox.read(PAGE));
+}
+
+#[test]
+fn an_example_leaves_its_rules_and_the_files_closing_line() {
+    let end = "### Rules\n\n- Be brief.\n\nThanks.\n";
+    let text = long(&format!("# Demo\n\n## Example\n\n```markdown\nROWS```\n\n{end}"));
+    let sandbox = Sandbox::with(&[(PAGE, &text)]);
+    sandbox.skill("upgrade --level 2").ok().says("Moved");
+    assert!(sandbox.read(PAGE).ends_with(end), "{}", sandbox.read(PAGE));
+}
+
+#[test]
+fn valid_fences_are_not_taken_for_broken_ones() {
+    for block in ["```markdown\nNotes:\n```", "```\na\n```\n\n````\n```python\n````"] {
+        let text = format!("# Demo\n\n## Reference\n\nROWS\n{block}\n");
+        assert_eq!(moved_by("upgrade --split", &text, &[]), ["Reference"], "{block}");
+    }
 }
 
 #[test]
@@ -174,6 +198,8 @@ fn a_long_sample_of_the_output_moves_after_everything_else() {
     let text = "# Demo\n\n## Output Format\n\nUse this:\n\n```text\nROWSROWS```\n\n## API\n\nROWS";
     assert_eq!(moved_by("upgrade --max-lines 150", text, &[]), ["API"]);
     assert_eq!(moved_by("upgrade --max-lines 30", text, &[]), ["Output Format", "API"]);
+    let text = "# Demo\n\n## Output\n\n```text\nROWSROWS```\n\n## Report\n\n```text\nROWS```\n";
+    assert_eq!(moved_by("upgrade --max-lines 30", text, &[]), ["Output", "Report"]);
 }
 
 #[test]

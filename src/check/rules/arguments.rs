@@ -68,11 +68,10 @@ fn check(file: &CheckedFile, findings: &mut Vec<Finding>) {
         };
         dollars::meaning(&surroundings, dollar)
     };
-    let (arguments, others): (Vec<_>, Vec<_>) = all
-        .iter()
-        .take(MAX_DOLLARS)
-        .map(|dollar| (dollar, meaning(dollar)))
-        .partition(|(_, meaning)| meaning.is_argument());
+    let (arguments, others): (Vec<_>, Vec<_>) =
+        all.iter().take(MAX_DOLLARS).map(|dollar| (dollar, meaning(dollar))).partition(
+            |(_, meaning)| matches!(meaning, Meaning::Argument | Meaning::ProbablyArgument),
+        );
     let takes_numbered =
         has_hint(file) || arguments.iter().any(|(dollar, _)| index(dollar).is_some());
     let is_unclear = |(_, meaning): &Dollar| match meaning {

@@ -169,6 +169,10 @@ impl SectionedSkill<'_> {
         })
     }
 
+    pub fn has_code(&self, span: &Range<usize>) -> bool {
+        self.outline.blocks_in(span).iter().any(|block| block.kind == BlockKind::Code)
+    }
+
     pub fn gives_orders(&self, span: &Range<usize>) -> bool {
         self.prose(span).any(|text| {
             ORDERS.iter().any(|order| text.contains(order)) || Directives::All.are_in(text)

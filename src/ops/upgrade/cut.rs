@@ -81,7 +81,8 @@ impl Cut {
             skill.own_pin(*inner).is_some() && skill.own_pin(*inner) != skill.own_pin(index)
         };
         let subsections = skill.inner(index).filter(is_pinned).map(|inner| skill.span(inner));
-        let subsections = subsections.filter(|inner| inner.start < span.end).collect();
+        let subsections = subsections.filter(|inner| inner.start < span.end);
+        let subsections = subsections.map(|inner| inner.start..inner.end.min(span.end)).collect();
         let summary = summary(skill, &below, topic)
             .filter(|_| !matches!(topic, Topic::Examples | Topic::Result));
         let pointer_at = summary.as_ref().map_or(below.start, |summary| summary.end);
@@ -125,8 +126,10 @@ impl Cut {
         );
         cut.pointer_at = moving.start;
         // Several samples are still forms to follow, and no reference material.
-        if topic == Topic::Result && cut.topic == Topic::Lookup {
-            cut.topic = Topic::Templates;
+        if topic == Topic::Result {
+            let blocks = skill.outline.blocks_in(&moving).iter();
+            let is_several = blocks.filter(|block| block.kind == BlockKind::Code).count() > 1;
+            cut.topic = if is_several { Topic::Templates } else { Topic::Result };
         }
         cut
     }

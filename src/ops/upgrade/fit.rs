@@ -112,7 +112,7 @@ fn turns(skill: &SectionedSkill, long: &[Cut]) -> Vec<Turn> {
         cuts.extend(section_cut(skill, &roles, index));
     }
     // Every use needs the sample of the output, but only at its last step.
-    cuts.extend(sample::find(skill).filter(|cut| {
+    cuts.extend(sample::all(skill).into_iter().map(|(_, cut)| cut).filter(|cut| {
         roles[cut.index] == Role::EveryUse
             && cut.topic == Topic::Result
             && cut.saving(skill) >= cut::LEAST_BLOCK

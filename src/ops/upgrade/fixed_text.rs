@@ -7,14 +7,15 @@ use std::path::Path;
 use super::headings::mentions;
 use crate::base::text;
 use crate::files::Tree;
-use crate::skill::dollars::{self, Surroundings};
+use crate::skill::dollars::{self, Meaning, Surroundings};
 use crate::syntax::body::{self, Placeholder, PlaceholderKind};
 use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{Block, BlockKind, Outline};
 
-/// The extensions of files that an `@` in a code block may well name.
-const DOCUMENT_ENDINGS: [&str; 7] = ["md", "txt", "json", "yaml", "yml", "toml", "csv"];
+/// The languages of code blocks in which an `@` starts a decorator.
+const WITH_DECORATORS: [&str; 7] =
+    ["python", "py", "typescript", "ts", "javascript", "java", "kotlin"];
 
 /// The byte ranges of text that Claude Code acts on only in SKILL.md, in file order: arguments,
 /// escaped arguments, shell injections (!`command`), `${CLAUDE_...}` variables and `@file`
@@ -40,8 +41,10 @@ pub fn body_only(
         .filter(|at| source[..*at].chars().next_back().is_none_or(char::is_whitespace))
         .map(|at| at..text::run_end(source, at, |c| !c.is_whitespace()))
         .filter(|span| {
-            let is_in_code = code.fence_at(span.start).is_some();
-            is_file(tree, &source[span.start + 1..span.end], is_in_code, project)
+            let may_decorate = code
+                .fence_at(span.start)
+                .is_some_and(|fence| WITH_DECORATORS.contains(&fence.language));
+            is_file(tree, &source[span.start + 1..span.end], may_decorate, project)
         });
     let mut found: Vec<_> = arguments.chain(injections).chain(variables).chain(files).collect();
     found.sort_by_key(|span| span.start);
@@ -53,28 +56,32 @@ pub fn body_only(
     found
 }
 
-/// The byte ranges of the placeholders for the skill's arguments. A `$1` that is a price or a part
-/// of some code is left out: a reference file keeps it as the author meant it. That is a guess, so
-/// in a skill that takes numbered arguments, `$0` to `$9` always count.
+/// The byte ranges of the placeholders for the skill's arguments. A `$1` that is plainly a price or
+/// a part of some code is left out: a reference file keeps it as the author meant it. That is a
+/// guess, so in a skill that may take numbered arguments, `$0` to `$9` always count.
 ///
 /// An escaped `\$1` counts. Claude Code removes the backslash in SKILL.md, but would not in another
 /// file.
 fn arguments(source: &str, frontmatter: &Frontmatter, code: &Code) -> Vec<Range<usize>> {
     let (from, unescaped) = (frontmatter.body_start, source.replace("\\$", " $"));
-    let has_hint = frontmatter.get("argument-hint").is_some();
+    let (declared, has_hint) =
+        (frontmatter.arguments(), frontmatter.get("argument-hint").is_some());
     // An injection stays in SKILL.md whatever its placeholders mean.
     let surroundings = Surroundings { text: source, code, has_hint, is_injected: false };
-    let all = body::placeholders(&unescaped, from, &frontmatter.arguments());
-    let seems_an_argument = |placeholder: &Placeholder| {
+    let all = body::placeholders(&unescaped, from, &declared);
+    let may_be_an_argument = |placeholder: &Placeholder| {
         all.len() > dollars::MAX_DOLLARS
-            || dollars::meaning(&surroundings, placeholder).is_argument()
+            || placeholder.kind == PlaceholderKind::Short(0)
+            || !matches!(dollars::meaning(&surroundings, placeholder), Meaning::Other(_))
     };
-    let is_numbered =
-        |placeholder: &Placeholder| matches!(placeholder.kind, PlaceholderKind::Short(..10));
-    let takes_numbered =
-        has_hint || all.iter().filter(|one| is_numbered(one)).any(seems_an_argument);
+    let is_numbered = |placeholder: &Placeholder| {
+        matches!(placeholder.kind, PlaceholderKind::Short(..10) | PlaceholderKind::Indexed(_))
+    };
+    let takes_numbered = has_hint
+        || !declared.is_empty()
+        || all.iter().filter(|one| is_numbered(one)).any(may_be_an_argument);
     let is_argument = |placeholder: &Placeholder| {
-        takes_numbered && is_numbered(placeholder) || seems_an_argument(placeholder)
+        takes_numbered && is_numbered(placeholder) || may_be_an_argument(placeholder)
     };
     let kept = all.iter().filter_map(|placeholder| {
         let Range { start, end } = placeholder.span;
@@ -85,16 +92,14 @@ fn arguments(source: &str, frontmatter: &Frontmatter, code: &Code) -> Vec<Range<
 }
 
 /// Whether `word`, the text after an `@`, could be a file path. `@param`, `@scope/package` and
-/// `@app.get("/")` are not paths. Neither is `@pytest.fixture` in a code block.
-fn is_file(tree: Tree, word: &str, is_in_code: bool, project: &Path) -> bool {
+/// `@app.get("/")` are not paths. Neither is `@pytest.fixture` in Python code.
+fn is_file(tree: Tree, word: &str, may_decorate: bool, project: &Path) -> bool {
     let path = word
         .split('#')
         .next()
         .unwrap_or(word)
         .trim_end_matches(|c: char| !c.is_alphanumeric() && c != '/');
-    let is_decorator = is_in_code
-        && !path.contains('/')
-        && !path.rsplit_once('.').is_some_and(|(_, ending)| DOCUMENT_ENDINGS.contains(&ending));
+    let is_decorator = may_decorate && !path.contains('/') && !path.ends_with(".md");
     let looks_like_one = path.contains('.') && !is_decorator
         || path.starts_with(['~', '/', '"'])
         || path.ends_with('/');
@@ -165,18 +170,24 @@ pub fn garbled_fences(source: &str, outline: &Outline) -> Option<usize> {
         let lines = source[block.span.clone()].lines().map(str::trim);
         let inner =
             lines.clone().filter(|line| line.starts_with("```") && !line.starts_with("````"));
-        lines.clone().next() == Some("````") && inner.count() % 2 == 1
+        lines.clone().next() == Some("````")
+            && lines.clone().any(str::is_empty)
+            && inner.count() % 2 == 1
     };
     let (before, _) = code.clone().zip(code.skip(1)).find(|(_, block)| is_garbled(block))?;
     Some(before.span.start)
 }
 
 /// Whether `block` is a Markdown sample that an inner fence has ended early. Its last line then
-/// introduces the inner code block, as in "Run this:".
-pub fn ends_early(block: &str) -> bool {
-    let is_markdown = block.trim_start_matches('`').starts_with("markdown");
-    let last_line = block.trim_end_matches('`').trim_end().lines().last().unwrap_or_default();
-    is_markdown && last_line.ends_with(':') && last_line.starts_with(char::is_alphabetic)
+/// introduces the inner code, as in "Run this:", and that code follows the fence directly.
+pub fn ends_early(source: &str, block: &Block) -> bool {
+    let sample = &source[block.span.clone()];
+    let last_line = sample.trim_end_matches('`').trim_end().lines().last().unwrap_or_default();
+    let next_line = source[block.lines(source).end..].lines().next().unwrap_or_default();
+    sample.trim_start_matches('`').starts_with("markdown")
+        && last_line.ends_with(':')
+        && !next_line.trim().is_empty()
+        && !next_line.starts_with('#')
 }
 
 /// The start of the file's footer: a few lines of text below the only horizontal rule of the last

@@ -19,6 +19,7 @@ mod run_example;
 mod sample;
 mod settings;
 mod split;
+mod unfit;
 
 use std::path::{Path, PathBuf};
 

@@ -266,7 +266,7 @@ impl<'a> SectionedSkill<'a> {
                 .outline
                 .blocks_in(span)
                 .last()
-                .is_some_and(|block| fixed_text::ends_early(&self.source[block.span.clone()]))
+                .is_some_and(|block| fixed_text::ends_early(self.source, block))
             || self.cuts_a_tag(span)
             || cuts_nested_fences(&self.source[span.clone()])
     }

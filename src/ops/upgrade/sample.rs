@@ -6,15 +6,16 @@ use std::cmp::Reverse;
 use super::cut::Cut;
 use super::headings::{self, Topic, mentions};
 use super::movable::SectionedSkill;
+use super::unfit;
 use crate::skill::directives::{self, Directives};
 use crate::syntax::outline::{Block, BlockKind};
 
 /// The fewest lines in a sample that is worth moving. Keeping a shorter sample in SKILL.md costs
 /// fewer tokens than the tool call that would read it from a file.
 const LEAST_LINES: usize = 6;
-/// A sample of fewer bytes than this must have [`LEAST_SHORT_LINES`] lines instead.
-const LEAST_BYTES: usize = 300;
-const LEAST_SHORT_LINES: usize = 10;
+/// A sample of fewer bytes than this is small.
+pub const LEAST_BYTES: usize = 300;
+const LEAST_LINES_IF_SMALL: usize = 10;
 /// An example with no code block is moved only if that shortens SKILL.md by at least this many
 /// lines.
 const LEAST_PROSE_LINES: usize = 10;
@@ -25,10 +26,6 @@ const TEMPLATE_WORDS: &str = "template|templates|format|模板|範本|格式|テ
 /// Heading words that mark a counter-example, an input or a program's output, instead of a sample
 /// of the model's own output.
 const NOT_THE_MODELS_RESULT: &str = "bad|wrong|incorrect|anti|input|expected|analyze|analyzing|reading|parse|parsing|interpreting|location|locations";
-/// Words that mark a template for a subagent's prompt. Such a template must stay in SKILL.md.
-/// Otherwise the subagent's prompt would contain only a link to the skill's file, which the
-/// subagent could not resolve.
-const FOR_A_SUBAGENT: &str = "subagent|subagents|sub agent|sub agents";
 /// A sample with at least this many lines is preferred over any shorter sample.
 const LONG_LINES: usize = 20;
 /// The code block languages that indicate a document instead of a program.
@@ -38,7 +35,7 @@ const SHELLS: [&str; 6] = ["bash", "sh", "shell", "zsh", "console", "powershell"
 
 /// The kind of sample that a heading announces. Earlier variants make better examples.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum SampleKind {
+pub enum SampleKind {
     ExampleResult,
     Example,
     Result,
@@ -48,50 +45,33 @@ enum SampleKind {
 /// Finds the best sample of the skill's output in SKILL.md, if there is one. Returns the [`Cut`]:
 /// the range of text to move out.
 pub fn find(skill: &SectionedSkill) -> Option<Cut> {
-    let candidates = skill.indices().filter(|index| {
-        !skill.is_title(*index)
-            && skill.own_pin(*index).is_none()
-            && !is_one_of_a_set(skill, *index)
-    });
-    let cuts = candidates.filter_map(|index| {
-        let sample_kind = SampleKind::of(skill.title(index))?;
-        let cut = if sample_kind == SampleKind::Example {
-            whole_example(skill, index)?
-        } else {
-            samples_in(skill, index, sample_kind)?
-        };
-        let has_document = skill
-            .outline
-            .blocks_in(&cut.span)
-            .iter()
-            .any(|block| is_sample(skill, block, SampleKind::Result));
-        let rank = (
-            !has_document,
+    let rank = |(sample_kind, cut): &(SampleKind, Cut)| {
+        let mut blocks = skill.outline.blocks_in(&cut.span).iter();
+        (
+            !blocks.any(|block| is_sample(skill, block, SampleKind::Result)),
             cut.lines(skill) < LONG_LINES,
             // An example in a subsection usually shows one detail, and no whole result.
-            sample_kind == SampleKind::Example && skill.is_subsection(index),
-            sample_kind,
-            skill.outline.headings[index].depth,
+            *sample_kind == SampleKind::Example && skill.is_subsection(cut.index),
+            *sample_kind,
+            skill.outline.headings[cut.index].depth,
             Reverse(cut.lines(skill)),
-        );
-        // A "Template" or "Format" in YAML or JSON is usually an input, such as a configuration
-        // file. A short one is a rule.
-        let moving = &skill.source[cut.pointer_at..cut.span.end];
-        let is_specification = sample_kind == SampleKind::Template
-            && (moving.contains("```yaml")
-                || moving.contains("```json")
-                || moving.len() < LEAST_BYTES
-                    && Topic::of(skill.title(index)) != Some(Topic::Result));
-        let is_passed_on = sample_kind != SampleKind::Example
-            && mentions(&skill.source[cut.span.start..cut.pointer_at], FOR_A_SUBAGENT);
-        (!has_a_remark(skill, &cut)
-            && !is_passed_on
-            && !is_specification
-            && !cut.breaks_markup(skill)
-            && !skill.is_generated(&cut.span))
-        .then_some((rank, cut))
+        )
+    };
+    all(skill).into_iter().min_by_key(rank).map(|(_, cut)| cut)
+}
+
+/// Finds every sample that could move.
+pub fn all(skill: &SectionedSkill) -> Vec<(SampleKind, Cut)> {
+    let kinds = Vec::from_iter(skill.indices().map(|index| SampleKind::of(skill.title(index))));
+    let in_a_set = unfit::set_members(skill, &kinds);
+    let candidates = skill.indices().filter(|index| {
+        !skill.is_title(*index) && skill.own_pin(*index).is_none() && !in_a_set[*index]
     });
-    cuts.min_by_key(|(rank, _)| *rank).map(|(_, cut)| cut)
+    let cuts = candidates.filter_map(|index| match kinds[index]? {
+        SampleKind::Example => Some((SampleKind::Example, whole_example(skill, index)?)),
+        sample_kind => Some((sample_kind, samples_in(skill, index, sample_kind)?)),
+    });
+    cuts.filter(|(sample_kind, cut)| !unfit::must_stay(skill, cut, *sample_kind)).collect()
 }
 
 impl SampleKind {
@@ -142,8 +122,11 @@ fn whole_example(skill: &SectionedSkill, index: usize) -> Option<Cut> {
     let is_told_in_prose = blocks.iter().all(|block| block.kind != BlockKind::Code)
         && skill.inner(index).len() > 1
         && cut.saving(skill) >= LEAST_PROSE_LINES;
-    (is_told_in_prose || blocks.iter().any(|block| is_sample(skill, block, SampleKind::Example)))
-        .then_some(Cut { topic: Topic::Sample, ..cut })
+    let has_sample =
+        is_told_in_prose || blocks.iter().any(|block| is_sample(skill, block, SampleKind::Example));
+    // Rules stay in SKILL.md, so an example that is mostly rules would be in both files.
+    let staying: usize = cut.stays.iter().map(|stay| stay.span.len()).sum();
+    (has_sample && staying * 2 < cut.span.len()).then_some(Cut { topic: Topic::Sample, ..cut })
 }
 
 /// In a section about the skill's output, selects just the samples to move out of SKILL.md. The
@@ -165,8 +148,9 @@ fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> 
     // heading. Under the section's heading, it would apply to all of them.
     if start.kind == BlockKind::Heading && !skill.inner(index).all(|inner| is_inside(&inner)) {
         let only = skill.inner(index).filter(is_inside).collect::<Vec<_>>();
+        let with_code = skill.inner(index).filter(|inner| skill.has_code(&skill.own_span(*inner)));
         return match only[..] {
-            [only] if skill.own_pin(only).is_none() && !has_sibling_with_code(skill, only) => {
+            [only] if skill.own_pin(only).is_none() && with_code.count() == 1 => {
                 samples_in(skill, only, sample_kind)
             }
             _ => None,
@@ -178,47 +162,9 @@ fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> 
     {
         return None;
     }
-    // If the section already names a file as the form to follow, a pointer would contradict it.
-    if skill.prose(&span).any(|text| text.contains("templates/") || text.contains("assets/")) {
-        return None;
-    }
     let cut = Cut::of_part(skill, index, moving, Topic::Result);
     (cut.saving(skill) >= LEAST_LINES - 2 && skill.body_only_in(&blocks[0].span).is_empty())
         .then_some(cut)
-}
-
-/// Whether a sample has a remark that is meant for the model and needs SKILL.md around it, such as
-/// "never invent one" or "see the structure above".
-fn has_a_remark(skill: &SectionedSkill, cut: &Cut) -> bool {
-    let blocks = skill.outline.blocks_in(&(cut.pointer_at..cut.span.end)).iter();
-    let code = blocks.filter(|block| block.kind == BlockKind::Code);
-    let mut lines = code.flat_map(|block| skill.source[block.span.clone()].lines());
-    lines.any(|line| {
-        line.contains(" never ") && Directives::Prohibitions.are_in(line)
-            || [" above>", " above]"].iter().any(|end| line.contains(end))
-    })
-}
-
-/// Whether the section is one of a series or of several examples, or one entry under a heading such as "Workflows".
-fn is_one_of_a_set(skill: &SectionedSkill, index: usize) -> bool {
-    if skill.series[index].is_some() {
-        return true;
-    }
-    let Some(parent) = skill.parent_section(index) else { return false };
-    let is_example =
-        |index: &usize| SampleKind::of(skill.title(*index)) == Some(SampleKind::Example);
-    is_example(&index) && skill.siblings(index).filter(is_example).nth(1).is_some()
-        || SampleKind::of(skill.title(index)).is_some()
-            && headings::is_catalogue(skill.title(parent))
-            && has_sibling_with_code(skill, index)
-}
-
-/// Whether another subsection beside this one has a code block. One of a set would look arbitrary.
-fn has_sibling_with_code(skill: &SectionedSkill, index: usize) -> bool {
-    skill.siblings(index).filter(|sibling| *sibling != index).any(|sibling| {
-        let blocks = skill.outline.blocks_in(&skill.span(sibling));
-        blocks.iter().any(|block| block.kind == BlockKind::Code)
-    })
 }
 
 /// Finds a sample that has its own headings and follows a line such as "Example output:". Returns
@@ -249,12 +195,12 @@ fn fenced_samples<'b>(
     let is_subheading = |block: &&Block| block.kind == BlockKind::Heading;
     let Some(start) = blocks[1..first].iter().rfind(is_subheading) else {
         // One of several forms would pass for the only one.
-        let own = blocks[first + 1..].iter().take_while(|block| !is_subheading(block));
+        let own = blocks[1..].iter().take_while(|block| !is_subheading(block));
         let opening = |block: &Block| skill.source[block.span.clone()].lines().next();
-        let is_one_case = own
-            .filter(|block| block.kind == BlockKind::Code)
-            .any(|block| opening(block) == opening(&blocks[first]));
-        return (!is_one_case).then_some((&blocks[first], first));
+        let alike = own.filter(|block| {
+            block.kind == BlockKind::Code && opening(block) == opening(&blocks[first])
+        });
+        return (alike.count() <= 1).then_some((&blocks[first], first));
     };
     let last = blocks.iter().rposition(|block| is_sample(skill, block, sample_kind))?;
     Some((
@@ -265,7 +211,7 @@ fn fenced_samples<'b>(
 
 fn is_sample(skill: &SectionedSkill, block: &Block, sample_kind: SampleKind) -> bool {
     let source = &skill.source[block.span.clone()];
-    let least = if source.len() < LEAST_BYTES { LEAST_SHORT_LINES } else { LEAST_LINES };
+    let least = if source.len() < LEAST_BYTES { LEAST_LINES_IF_SMALL } else { LEAST_LINES };
     if source.lines().count() < least + 2 || !skill.body_only_in(&block.span).is_empty() {
         return false;
     }

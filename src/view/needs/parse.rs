@@ -38,17 +38,14 @@ struct Collector<'a> {
 
 impl Needs {
     pub fn find(source: &str, role: FileRole) -> Self {
+        if role == FileRole::Prompt {
+            let frontmatter = Frontmatter::parse(source);
+            let code = Code::find(source, frontmatter.body_start);
+            return Self::in_prompt(source, &frontmatter, &code);
+        }
         let mut paths = vec![];
         let mut collector = Collector { source, scalar: None, needs: &mut paths };
         match role {
-            FileRole::Prompt => {
-                let frontmatter = Frontmatter::parse(source);
-                return Self::in_prompt(
-                    source,
-                    &frontmatter,
-                    &Code::find(source, frontmatter.body_start),
-                );
-            }
             FileRole::Script => collector.shell(0..source.len(), Place::Script),
             _ => collector.markdown(0, role, &Code::find(source, 0)),
         }
