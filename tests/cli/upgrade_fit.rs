@@ -54,6 +54,9 @@ fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
         "**Fix:**\n\n```text\nrow\n```\n\n**Feature:**\n\n```text\nROWS```",
         "Done.\n\n## Example 1\n\n```\nROWS```\n\n## Example 2\n\n```\nROWS```",
         "```text\nROWSNever invent a figure.\n```",
+        "Done.\n\n## Reviewer Prompt\n\n### Output Format\n\n```text\nROWS```",
+        "Done.\n\n## Example\n\n```text\nROWS```\n\n- It fails.\n- Never do it.\n\n```text\nrow\n```",
+        "For edits:\n\n> ROWS\nFor moves:\n\n> Which one?",
         "**Feature:**\n\n```text\nROWS```\n\n**Fix:**\n\n```text\nrow\n```",
     ] {
         let text = format!("# Demo\n\n## Output\n\n{output}\n");
@@ -68,6 +71,11 @@ fn the_last_example_takes_its_closing_line_along() {
         Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## Examples\n\n{example}{example}")))]);
     sandbox.skill("upgrade --level 2").ok();
     assert!(!sandbox.read(PAGE).contains("Then ask"), "{}", sandbox.read(PAGE));
+
+    let text = long("# Demo\n\n## Example\n\n```text\nROWS```\n\nThat was noise.\n\n## Notes\n");
+    let sandbox = Sandbox::with(&[(PAGE, &text)]);
+    sandbox.skill("upgrade --level 2").ok();
+    assert!(!sandbox.read(PAGE).contains("That was noise"), "{}", sandbox.read(PAGE));
 }
 
 #[test]

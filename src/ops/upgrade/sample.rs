@@ -7,6 +7,7 @@ use super::cut::Cut;
 use super::headings::{self, Topic, mentions};
 use super::movable::SectionedSkill;
 use super::unfit;
+use crate::relocate::sections::InFile;
 use crate::skill::directives::{self, Directives};
 use crate::syntax::outline::{Block, BlockKind};
 
@@ -98,9 +99,11 @@ fn whole_example(skill: &SectionedSkill, index: usize) -> Option<Cut> {
         return None;
     }
     let mut span = skill.span(index);
-    // If the section has no subsections, or is the last in the file, leave its closing paragraphs
-    // in SKILL.md. They are usually instructions, not part of the example.
-    if skill.inner(index).is_empty() || skill.inner(index).end == skill.indices().end {
+    // If the section is the last in the file, or gives orders, leave its closing paragraphs in
+    // SKILL.md. They are then usually instructions, and not the end of the example.
+    if skill.inner(index).end == skill.indices().end
+        || skill.inner(index).is_empty() && skill.gives_orders(&span)
+    {
         let blocks = skill.outline.blocks_in(&span);
         let last = blocks
             .iter()
@@ -124,9 +127,9 @@ fn whole_example(skill: &SectionedSkill, index: usize) -> Option<Cut> {
         && cut.saving(skill) >= LEAST_PROSE_LINES;
     let has_sample =
         is_told_in_prose || blocks.iter().any(|block| is_sample(skill, block, SampleKind::Example));
-    // Rules stay in SKILL.md, so an example that is mostly rules would be in both files.
-    let staying: usize = cut.stays.iter().map(|stay| stay.span.len()).sum();
-    (has_sample && staying * 2 < cut.span.len()).then_some(Cut { topic: Topic::Sample, ..cut })
+    // A rule stays in SKILL.md, where it would make no sense without the example around it.
+    let is_torn = cut.stays.iter().any(|stay| stay.in_file == InFile::Repeated);
+    (has_sample && !is_torn).then_some(Cut { topic: Topic::Sample, ..cut })
 }
 
 /// In a section about the skill's output, selects just the samples to move out of SKILL.md. The
@@ -196,10 +199,11 @@ fn fenced_samples<'b>(
     let Some(start) = blocks[1..first].iter().rfind(is_subheading) else {
         // One of several forms would pass for the only one.
         let own = blocks[1..].iter().take_while(|block| !is_subheading(block));
-        let opening = |block: &Block| skill.source[block.span.clone()].lines().next();
-        let alike = own.filter(|block| {
-            block.kind == BlockKind::Code && opening(block) == opening(&blocks[first])
-        });
+        let opening = |block: &Block| match &skill.source[block.span.clone()] {
+            quote if quote.starts_with('>') => ">",
+            other => other.lines().next().unwrap_or_default(),
+        };
+        let alike = own.filter(|block| opening(block) == opening(&blocks[first]));
         return (alike.count() <= 1).then_some((&blocks[first], first));
     };
     let last = blocks.iter().rposition(|block| is_sample(skill, block, sample_kind))?;

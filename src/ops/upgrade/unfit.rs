@@ -16,8 +16,11 @@ const FOR_A_SUBAGENT: &str = "subagent|subagents|sub agent|sub agents";
 
 /// Whether the sample that `cut` would move must stay in SKILL.md.
 pub fn must_stay(skill: &SectionedSkill, cut: &Cut, sample_kind: SampleKind) -> bool {
-    let is_passed_on = sample_kind != SampleKind::Example
-        && mentions(&skill.source[cut.span.start..cut.pointer_at], FOR_A_SUBAGENT);
+    let mut outer = skill.with_ancestors(cut.index).skip(1).filter(|above| !skill.is_title(*above));
+    let is_in_a_prompt = outer.any(|above| skill.title(above).to_lowercase().ends_with("prompt"));
+    let is_passed_on = is_in_a_prompt
+        || sample_kind != SampleKind::Example
+            && mentions(&skill.source[cut.span.start..cut.pointer_at], FOR_A_SUBAGENT);
     // If the section already names a file as the form to follow, a pointer would contradict it.
     let names_a_form = sample_kind != SampleKind::Example
         && skill
