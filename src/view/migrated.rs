@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use similar::{ChangeTag, TextDiff};
 
 use super::{Entry, Workspace};
@@ -122,6 +122,16 @@ fn closest(mut versions: Vec<String>, skill: &str) -> Option<MergeBase> {
     };
     fn body(text: &str) -> &str {
         text[Frontmatter::parse(text).body_start..].trim()
+    }
+    // Comparing unrelated texts is slow, so first see whether they share enough lines in any order.
+    let skill_lines = HashSet::from_iter(body(&skill).lines());
+    let may_be_source = |version: &String| {
+        let lines = body(version).lines();
+        let shared = lines.clone().filter(|line| skill_lines.contains(line)).count();
+        shared as f32 >= LEAST_SHARE * lines.count() as f32
+    };
+    if !versions.iter().any(may_be_source) {
+        return None;
     }
     let scores =
         versions.iter().map(|version| (likeness(version, body), likeness(version, str::trim)));
