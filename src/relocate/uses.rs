@@ -256,12 +256,7 @@ impl<'a> Uses<'a> {
 fn quoted_skill_calls(source: &str, role: Role, frontmatter: &Frontmatter) -> Vec<Range<usize>> {
     let has_calls = role == Role::Markdown && source.contains("Skill") && source.contains(" tool")
         || source.contains("Skill 工具");
-    let names = match has_calls {
-        true => {
-            Needs::in_prompt(source, frontmatter, &Code::find(source, frontmatter.body_start)).names
-        }
-        false => vec![],
-    };
+    let names = if has_calls { Needs::names_in(source, frontmatter) } else { vec![] };
     let is_quoted_call = |need: &NameNeed| {
         need.kind == NameKind::SkillCall && source[..need.span.start].ends_with(['`', '"', '\''])
     };

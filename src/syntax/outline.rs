@@ -161,6 +161,11 @@ impl Outline {
         &rest[..rest.partition_point(|block| block.span.start < span.end)]
     }
 
+    /// The top-level code blocks that start in `span`.
+    pub fn code_blocks_in(&self, span: &Range<usize>) -> impl Iterator<Item = &Block> + use<'_> {
+        self.blocks_in(span).iter().filter(|block| block.kind == BlockKind::Code)
+    }
+
     pub fn is_code(&self, offset: usize) -> bool {
         self.code
             .get(self.code.partition_point(|span| span.end <= offset))

@@ -9,12 +9,13 @@ use crate::agents::claude;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::skill::PromptFile;
+use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Reading;
 use crate::syntax::shell;
 use crate::view::invocation::{Invocation, Listed};
 use crate::view::listing::Listing;
 use crate::view::names::Claim;
-use crate::view::needs::{FileRole, InjectionVerdict, Needs, Obstacle, Site};
+use crate::view::needs::{InjectionVerdict, Needs, Obstacle, Site};
 use crate::view::settings::{Effect, Settings};
 use crate::view::{Entry, Scope, ScopeKind, View, Workspace, expansion};
 
@@ -112,7 +113,8 @@ pub fn describe(
         &entry.path,
         entry.has_folder.then(|| entry.folder()),
     );
-    let needs = Needs::find(file.text(), FileRole::Prompt);
+    let code = Code::find(file.text(), frontmatter.body_start);
+    let needs = Needs::in_prompt(file.text(), frontmatter, &code);
     let injections = shown_injections(&site, file, &needs, settings);
     let mut keys: Vec<&str> = vec![];
     frontmatter

@@ -16,6 +16,7 @@ use crate::syntax::outline::{Block, BlockKind};
 const LONG_LIST: usize = 20;
 /// Text with at least this many lines that name a reference file is a list of the skill's files.
 const LIST_OF_FILES: usize = 3;
+const REFERENCE_FOLDERS: [&str; 2] = ["references/", "reference/"];
 const ORDERS: [&str; 2] = ["Run this", "- [ ]"];
 
 impl SectionedSkill<'_> {
@@ -170,7 +171,7 @@ impl SectionedSkill<'_> {
     }
 
     pub fn has_code(&self, span: &Range<usize>) -> bool {
-        self.outline.blocks_in(span).iter().any(|block| block.kind == BlockKind::Code)
+        self.outline.code_blocks_in(span).next().is_some()
     }
 
     pub fn gives_orders(&self, span: &Range<usize>) -> bool {
@@ -194,12 +195,12 @@ impl SectionedSkill<'_> {
 }
 
 fn names_a_reference(line: &str) -> bool {
-    line.contains("references/") || line.contains("reference/")
+    REFERENCE_FOLDERS.iter().any(|folder| line.contains(folder))
 }
 
 /// The names of the reference files in `text`, such as `api.md` for `references/api.md`.
 pub fn references(text: &str) -> impl Iterator<Item = &str> {
-    let paths = ["references/", "reference/"].map(|folder| text.split(folder).skip(1));
+    let paths = REFERENCE_FOLDERS.map(|folder| text.split(folder).skip(1));
     let names = paths.into_iter().flatten().map(|rest| {
         rest[..text::run_end(rest, 0, |c| is_in_name(c) || "-./".contains(c))].trim_end_matches('.')
     });

@@ -60,9 +60,7 @@ impl Cut {
     pub fn new(skill: &SectionedSkill, index: usize, span: Range<usize>, topic: Topic) -> Self {
         let below = skill.outline.headings[index].span.end..span.end;
         // A section about templates is one form to follow only if it has exactly one code block.
-        let code =
-            skill.outline.blocks_in(&below).iter().filter(|block| block.kind == BlockKind::Code);
-        let is_one = code.count() == 1;
+        let is_one = skill.outline.code_blocks_in(&below).count() == 1;
         let topic = match topic {
             Topic::Result
                 if headings::announces_several_templates(skill.title(index)) && !is_one =>
@@ -127,8 +125,7 @@ impl Cut {
         cut.pointer_at = moving.start;
         // Several samples are still forms to follow, and no reference material.
         if topic == Topic::Result {
-            let blocks = skill.outline.blocks_in(&moving).iter();
-            let is_several = blocks.filter(|block| block.kind == BlockKind::Code).count() > 1;
+            let is_several = skill.outline.code_blocks_in(&moving).count() > 1;
             cut.topic = if is_several { Topic::Templates } else { Topic::Result };
         }
         cut
@@ -137,8 +134,7 @@ impl Cut {
     /// A cut that moves the longest code block above the first subheading of the section at
     /// `index`, if the block is long and can move whole.
     pub fn of_longest_block(skill: &SectionedSkill, index: usize) -> Option<Self> {
-        let blocks = skill.outline.blocks_in(&skill.own_span(index)).iter();
-        let code = blocks.filter(|block| block.kind == BlockKind::Code);
+        let code = skill.outline.code_blocks_in(&skill.own_span(index));
         let lines = |span: &Range<usize>| skill.source[span.clone()].lines().count();
         let block = code.map(|block| block.lines(skill.source)).max_by_key(lines)?;
         let cut = Self::of_part(skill, index, block.clone(), Topic::Block);

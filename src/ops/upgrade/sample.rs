@@ -122,7 +122,7 @@ fn whole_example(skill: &SectionedSkill, index: usize) -> Option<Cut> {
     }
     let cut = Cut::new(skill, index, span, Topic::Examples);
     let blocks = skill.outline.blocks_in(&cut.span);
-    let is_told_in_prose = blocks.iter().all(|block| block.kind != BlockKind::Code)
+    let is_told_in_prose = !skill.has_code(&cut.span)
         && skill.inner(index).len() > 1
         && cut.saving(skill) >= LEAST_PROSE_LINES;
     let has_sample =

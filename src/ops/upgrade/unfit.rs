@@ -7,7 +7,6 @@ use super::headings::{self, Topic, mentions};
 use super::movable::SectionedSkill;
 use super::sample::{LEAST_BYTES, SampleKind};
 use crate::skill::directives::Directives;
-use crate::syntax::outline::BlockKind;
 
 /// Words that mark a template for a subagent's prompt. Such a template must stay in SKILL.md.
 /// Otherwise the subagent's prompt would contain only a link to the skill's file, which the
@@ -46,8 +45,7 @@ fn is_specification(skill: &SectionedSkill, cut: &Cut) -> bool {
 /// Whether a sample has a remark that is meant for the model and needs SKILL.md around it, such as
 /// "never invent one" or "see the structure above".
 fn has_a_remark(skill: &SectionedSkill, cut: &Cut) -> bool {
-    let blocks = skill.outline.blocks_in(&(cut.pointer_at..cut.span.end)).iter();
-    let code = blocks.filter(|block| block.kind == BlockKind::Code);
+    let code = skill.outline.code_blocks_in(&(cut.pointer_at..cut.span.end));
     let mut lines = code.flat_map(|block| skill.source[block.span.clone()].lines());
     lines.any(|line| {
         mentions(line, "never") && Directives::Prohibitions.are_in(line)

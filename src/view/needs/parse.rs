@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::paths::{self, PathWord};
-use super::{Anchor, FileRole, Host, Needs, PathNeed, Place, Usage, Variable, names};
+use super::{Anchor, FileRole, Host, NameNeed, Needs, PathNeed, Place, Usage, Variable, names};
 use crate::base::{limits, text};
 use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
@@ -73,7 +73,12 @@ impl Needs {
             code,
         );
         paths.extend(in_body);
-        Self { paths, names: names::find(source, frontmatter) }
+        Self { paths, names: Self::names_in(source, frontmatter) }
+    }
+
+    /// Only the names that a command file or SKILL.md refers to, without its paths.
+    pub fn names_in(source: &str, frontmatter: &Frontmatter) -> Vec<NameNeed> {
+        names::find(source, frontmatter)
     }
 }
 
