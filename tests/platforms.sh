@@ -56,6 +56,8 @@ arm() (
   local qemu='/usr/bin/qemu-aarch64-static -L /usr/aarch64-linux-gnu'
   install_packages qemu-user-static gcc-aarch64-linux-gnu libc6-dev-arm64-cross git
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+  # Unoptimised code is too slow under qemu.
+  export CARGO_PROFILE_DEV_OPT_LEVEL=1
   tests=$(build_tests aarch64-unknown-linux-gnu "$folder")
 
   # The tests start each binary by its path, so a script there hands it to qemu. Cargo puts the binary back.

@@ -36,6 +36,8 @@ pub struct SectionMove {
     /// in the original file.
     pub heading_end: usize,
     pub file: PathBuf,
+    /// A title that the new file gets in place of its copy of the heading.
+    pub title: Option<String>,
     /// The line that replaces the moved text and points the reader to the new file.
     pub pointer: String,
     /// A byte offset that says where the `pointer` line, which links to the new file, goes among
@@ -214,7 +216,8 @@ fn homes<'a>(
             .iter()
             .filter(|anchor| section.takes(anchor.offset));
         // If only a part of the section moves, its heading still means the section that stays.
-        let is_partial = section.stays.iter().any(|stay| stay.in_file == InFile::Omitted);
+        let is_partial = section.title.is_some()
+            || section.stays.iter().any(|stay| stay.in_file == InFile::Omitted);
         anchors::numbered(inside)
             .filter(move |(anchor, _)| !is_partial || anchor.offset >= section.heading_end)
             .map(|(anchor, name)| (anchor, &*section.file, name))
@@ -312,7 +315,13 @@ impl Splitter<'_> {
         let needed = self.definitions(&section.span, |offset| section.takes(offset));
         let definitions: String =
             needed.iter().map(|span| format!("\n{}\n", self.copy(span, &section.file))).collect();
-        let (mut text, mut from) = (String::new(), section.span.start);
+        let (mut text, mut from) = match &section.title {
+            Some(title) => (
+                self.with_endings(&format!("# {title}\n")),
+                text::next_line(self.source, section.heading_end - 1),
+            ),
+            None => (String::new(), section.span.start),
+        };
         for Stay { span, in_file } in
             section.stays.iter().filter(|stay| stay.in_file != InFile::Repeated)
         {

@@ -47,7 +47,8 @@ pub fn show_changes(shell: &Shell, report: &UpgradeReport, tense: Tense) {
     let UpgradeReport { split, before, after, .. } = report;
     let moves = split.moved.iter().map(|section| {
         format!(
-            "\"{}\" ({}) -> {}",
+            "{}\"{}\" ({}) -> {}",
+            if section.is_part { "a part of " } else { "" },
             section.title,
             count(section.lines, "line"),
             shell.show(&section.file)

@@ -58,9 +58,32 @@ fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
         "Done.\n\n## Example\n\n```text\nROWS```\n\n- It fails.\n- Never do it.\n\n```text\nrow\n```",
         "For edits:\n\n> ROWS\nFor moves:\n\n> Which one?",
         "**Feature:**\n\n```text\nROWS```\n\n**Fix:**\n\n```text\nrow\n```",
+        "````markdown\nROWS\n```sh\nmake\n````\n\n## Gaps\n\n```",
+        "Done.\n\n## Modes\n\n### Short Output\n\n```text\nROWS```\n\n### Long\n\n```text\nROWS```",
+        "Done.\n\n## Task File Format\n\n```markdown\nROWS```",
+        "Done.\n\n## A\n\n### Hook Example\n\nOne.\n\n## B\n\n### Chain Example\n\n```text\nROWS```",
+        "Done.\n\n## Step 1\n\n### Plan Template\n\n```text\nROWS```\n\n## Step 2\n\n## Step 3",
+        &format!("```text\n{}```", "├── notes.md\n".repeat(12)),
+        &format!("```markdown\n{}```", "- [ ] Check it\n".repeat(12)),
     ] {
         let text = format!("# Demo\n\n## Output\n\n{output}\n");
         assert!(moved_by("upgrade --level 2", &text, &[]).is_empty(), "{output}");
+    }
+}
+
+#[test]
+fn the_sample_gets_a_title_and_a_pointer_that_suit_it() {
+    for (section, title, pointer) in [
+        ("## Step 3: Report\n\nShow this:\n\n```text", "Report", "The format is in"),
+        ("## Example Output\n\n```text", "Example Output", "The example is in"),
+        ("## Issue Template\n\n```text", "Issue Template", "The template is in"),
+        ("## Cart Example\n\n```js", "Cart Example", "Before you write this kind of code"),
+    ] {
+        let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n{section}\nROWS```\n")))]);
+        sandbox.skill("upgrade --level 2").ok();
+        let example = sandbox.read(&PAGE.replace("SKILL.md", "references/example.md"));
+        assert!(example.starts_with(&format!("# {title}\n\n```")), "{example}");
+        assert!(sandbox.read(PAGE).contains(pointer), "{}", sandbox.read(PAGE));
     }
 }
 
@@ -158,7 +181,7 @@ fn the_sample_of_one_mode_gets_its_pointer_under_that_mode() {
     let text = long(&format!("# Demo\n\n## Output\n\n{modes}"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --level 2").ok();
-    let pointer = "See [references/example.md](references/example.md): read that file, and follow its form.\n";
+    let pointer = "The format is in [references/example.md](references/example.md). Read it before you write this output, and follow it.\n";
     assert_eq!(sandbox.read(PAGE), text.replace(&long("```text\nROWS```\n"), pointer));
 }
 

@@ -23,7 +23,7 @@ fn body(sandbox: &Sandbox) -> String {
 fn a_sample_moves_and_the_instructions_around_it_stay() {
     let text = "## Usage examples\n\n```\n/demo a\n```\n\n## Output\n\nUse this form for $0:\n\n```md\nROWS```\n\nNever add more.\n";
     let sandbox = skill("", text, 10);
-    sandbox.skill("upgrade --level 2").ok();
+    sandbox.skill("upgrade --level 2").ok().says("Moved a part of \"Output\"");
     snapbox::assert_data_eq!(
         body(&sandbox),
         str![[r#"
@@ -37,7 +37,7 @@ fn a_sample_moves_and_the_instructions_around_it_stay() {
 
 Use this form for $0:
 
-See [references/example.md](references/example.md): read that file, and follow its form.
+The format is in [references/example.md](references/example.md). Read it before you write this output, and follow it.
 
 Never add more.
 
@@ -45,7 +45,7 @@ Never add more.
 "#]]
         .raw()
     );
-    assert_eq!(sandbox.read(EXAMPLE), format!("## Output\n\n```md\n{}```\n", "row\n".repeat(10)));
+    assert_eq!(sandbox.read(EXAMPLE), format!("# Output\n\n```md\n{}```\n", "row\n".repeat(10)));
     assert_eq!(findings(&sandbox, "check"), [""; 0]);
 }
 
@@ -261,7 +261,7 @@ fn a_split_that_would_gain_little_and_miss_the_limit_is_left_to_the_author() {
 #[test]
 fn only_a_single_template_is_a_form_to_follow() {
     let block = "```text\nROWS```\n\n";
-    for (blocks, pointer) in [(1, "use this template"), (2, "this section's templates")] {
+    for (blocks, pointer) in [(1, "The template is in"), (2, "this section's templates")] {
         let sandbox = skill("", &format!("{STEPS}\n## Templates\n\n{}", block.repeat(blocks)), 60);
         sandbox.skill("upgrade --split").ok();
         assert!(body(&sandbox).contains(pointer), "{}", body(&sandbox));

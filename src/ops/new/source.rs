@@ -149,6 +149,7 @@ impl SourceFile {
             moves.push(SectionMove {
                 heading_end: self.outline.headings[transfer.heading].span.end,
                 file: workspace.tree.real(&transfer.skill.file),
+                title: None,
                 pointer: pointer(language, transfer.slash_name, transfer.invoke)?,
                 pointer_at: span.start,
                 stays,

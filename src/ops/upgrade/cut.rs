@@ -109,9 +109,10 @@ impl Cut {
         let above = text::next_line(skill.source, heading.span.end - 1)..moving.start;
         cut.stays.retain(|stay| stay.span.end > moving.start);
         cut.stays.iter_mut().for_each(|stay| stay.span.start = stay.span.start.max(moving.start));
-        // The line that introduces the moved text also says what the new file contains.
+        // The line that introduces a step's code block also says what the new file contains.
         let lead_in = skill.outline.blocks_in(&above).last().filter(|block| {
-            directives::introduces(skill.source, block)
+            topic == Topic::Block
+                && directives::introduces(skill.source, block)
                 && skill.body_only_in(&block.span).is_empty()
         });
         let lead_in = lead_in.map(|block| Stay {
@@ -177,6 +178,13 @@ impl Cut {
         let lines = |span: &Range<usize>| skill.source[span.clone()].lines().count();
         let absent = self.stays.iter().filter(|stay| stay.in_file != InFile::Repeated);
         lines(&self.span) - absent.map(|stay| lines(&stay.span)).sum::<usize>()
+    }
+
+    /// Whether the cut leaves the text above it in SKILL.md, without a copy in the new file.
+    pub fn is_part(&self, skill: &SectionedSkill) -> bool {
+        self.stays.iter().take_while(|stay| stay.span.start < self.pointer_at).any(|stay| {
+            stay.in_file == InFile::Omitted && !skill.source[stay.span.clone()].trim().is_empty()
+        })
     }
 
     pub fn gaps(&self) -> usize {

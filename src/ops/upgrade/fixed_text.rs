@@ -11,7 +11,7 @@ use crate::skill::dollars::{self, Meaning, Surroundings};
 use crate::syntax::body::{self, Placeholder, PlaceholderKind};
 use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::syntax::outline::{Block, BlockKind, Outline};
+use crate::syntax::outline::{BlockKind, Outline};
 
 /// The languages of code blocks in which an `@` starts a decorator.
 const WITH_DECORATORS: [&str; 7] =
@@ -159,35 +159,6 @@ pub fn tags(text: &str) -> impl Iterator<Item = (&str, i64)> {
         let (rest, step) = rest.strip_prefix('/').map_or((rest, 1), |rest| (rest, -1));
         (&rest[..text::run_end(rest, 0, |c| c != '>' && !c.is_whitespace())], step)
     })
-}
-
-/// The offset from which the code fences no longer pair up as the author meant. A formatter such as
-/// Prettier leaves this trace when it meets one fence inside another: a bare fence of four backticks
-/// around half of a code block. The damage starts at the code block before that one.
-pub fn garbled_fences(source: &str, outline: &Outline) -> Option<usize> {
-    let code = outline.blocks.iter().filter(|block| block.kind == BlockKind::Code);
-    let is_garbled = |block: &Block| {
-        let lines = source[block.span.clone()].lines().map(str::trim);
-        let inner =
-            lines.clone().filter(|line| line.starts_with("```") && !line.starts_with("````"));
-        lines.clone().next() == Some("````")
-            && lines.clone().any(str::is_empty)
-            && inner.count() % 2 == 1
-    };
-    let (before, _) = code.clone().zip(code.skip(1)).find(|(_, block)| is_garbled(block))?;
-    Some(before.span.start)
-}
-
-/// Whether `block` is a Markdown sample that an inner fence has ended early. Its last line then
-/// introduces the inner code, as in "Run this:", and that code follows the fence directly.
-pub fn ends_early(source: &str, block: &Block) -> bool {
-    let sample = &source[block.span.clone()];
-    let last_line = sample.trim_end_matches('`').trim_end().lines().last().unwrap_or_default();
-    let next_line = source[block.lines(source).end..].lines().next().unwrap_or_default();
-    sample.trim_start_matches('`').starts_with("markdown")
-        && last_line.ends_with(':')
-        && !next_line.trim().is_empty()
-        && !next_line.starts_with('#')
 }
 
 /// The start of the file's footer: a few lines of text below the only horizontal rule of the last

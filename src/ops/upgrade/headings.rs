@@ -117,7 +117,7 @@ pub fn announces_output(heading: &str) -> bool {
 }
 
 pub fn announces_a_template(heading: &str) -> bool {
-    Topic::of(heading) == Some(Topic::Result) && !mentions(heading, "output|report")
+    Topic::of(heading) == Some(Topic::Result)
 }
 
 pub fn announces_several_templates(heading: &str) -> bool {

@@ -4,6 +4,7 @@
 mod content;
 mod cut;
 mod edit;
+mod fences;
 mod file_list;
 mod fit;
 mod fixed_text;
@@ -17,6 +18,7 @@ mod pointer;
 mod role;
 mod run_example;
 mod sample;
+mod sets;
 mod settings;
 mod split;
 mod unfit;

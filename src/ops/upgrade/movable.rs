@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::content::{self, NameUses};
+use super::fences::Damage;
 use super::fixed_text::{self, tags};
 use super::headings::{self, Topic};
 use super::pin::Pin;
@@ -74,8 +75,7 @@ pub struct SectionedSkill<'a> {
     generated: Vec<Range<usize>>,
     /// The byte offset where the file's footer starts.
     footer: Option<usize>,
-    /// The byte offset from which code fences do not pair up, so that headings cannot be trusted.
-    garbled_from: Option<usize>,
+    fence_damage: Damage,
     wrappers: Vec<Range<usize>>,
     /// The names of HTML tags that are closed somewhere in the file, unlike `<br>` or
     /// `<your name>`.
@@ -116,7 +116,7 @@ impl<'a> SectionedSkill<'a> {
             body_only: fixed_text::body_only(tree, source, &frontmatter, project),
             generated: fixed_text::generated(source, &outline),
             footer: fixed_text::footer(source, &outline),
-            garbled_from: fixed_text::garbled_fences(source, &outline),
+            fence_damage: Damage::find(source, &outline),
             wrappers: fixed_text::wrappers(source, &outline),
             closed_tags: tags(source).filter(|(_, step)| *step < 0).map(|(name, _)| name).collect(),
             frontmatter,
@@ -261,14 +261,8 @@ impl<'a> SectionedSkill<'a> {
     /// Whether `span` contains only one end of a code fence, an HTML comment or a pair of tags.
     pub fn is_unclosed(&self, span: &Range<usize>) -> bool {
         span.contains(&self.outline.last_block) && self.outline.ends_open(self.source)
-            || self.garbled_from.is_some_and(|start| span.end > start)
-            || self
-                .outline
-                .blocks_in(span)
-                .last()
-                .is_some_and(|block| fixed_text::ends_early(self.source, block))
             || self.cuts_a_tag(span)
-            || cuts_nested_fences(&self.source[span.clone()])
+            || self.fence_damage.affects(self.source, &self.outline, span)
     }
 
     /// Returns the indexes of the long reference sections that can move, and the other long
@@ -374,25 +368,6 @@ impl<'a> SectionedSkill<'a> {
         tags(part).for_each(|(name, step)| *balance.entry(name).or_default() += step);
         alone.any(|(name, _)| balance[name] != 0 && self.closed_tags.contains(name))
     }
-}
-
-/// Whether `part` has only one end of a code block, as its author meant the block. Authors often
-/// nest one fence in another of the same length. Markdown then ends the outer block early, and reads
-/// the headings in the rest of the block as sections.
-fn cuts_nested_fences(part: &str) -> bool {
-    let mut open = vec![];
-    for line in part.lines().map(|line| line.trim_start_matches([' ', '\t', '-', '*']).trim_end()) {
-        let language = line.trim_start_matches('`');
-        let length = line.len() - language.len();
-        // Inside a longer fence, a shorter one is only text.
-        if length < open.last().copied().unwrap_or(3) || language.contains('`') {
-            continue;
-        }
-        if !language.is_empty() || open.pop().is_none() {
-            open.push(length);
-        }
-    }
-    !open.is_empty()
 }
 
 pub fn is_pointer_line(line: &str) -> bool {

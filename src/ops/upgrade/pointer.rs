@@ -8,6 +8,7 @@ use serde_json::json;
 use super::cut::Cut;
 use super::headings::{self, Topic, without_number};
 use super::movable::SectionedSkill;
+use super::sample::{self, SampleKind};
 use crate::base::error::Result;
 use crate::base::paths;
 use crate::ops::new::Placement;
@@ -36,7 +37,8 @@ pub fn line(
         "path": path,
         "topic": if cut.topic == Topic::Step && follows_a_colon { Topic::Block } else { cut.topic },
         "is_template": headings::announces_a_template(skill.title(cut.index)),
-        "follows_a_colon": follows_a_colon,
+        "is_example": SampleKind::of(skill.title(cut.index)).is_some_and(SampleKind::is_example),
+        "is_code": sample::shows_programs(skill, &cut.span),
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
         // After "It covers:", a single part would pass for the whole of the section.

@@ -2,20 +2,22 @@
 //! `references/example.md`.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use super::cut::Cut;
 use super::headings::{self, Topic, mentions};
 use super::movable::SectionedSkill;
-use super::unfit;
+use super::{sets, unfit};
 use crate::relocate::sections::InFile;
 use crate::skill::directives::{self, Directives};
+use crate::skill::section;
 use crate::syntax::outline::{Block, BlockKind};
 
 /// The fewest lines in a sample that is worth moving. Keeping a shorter sample in SKILL.md costs
 /// fewer tokens than the tool call that would read it from a file.
 const LEAST_LINES: usize = 6;
 /// A sample of fewer bytes than this is small.
-pub const LEAST_BYTES: usize = 300;
+const LEAST_BYTES: usize = 600;
 const LEAST_LINES_IF_SMALL: usize = 10;
 /// An example with no code block is moved only if that shortens SKILL.md by at least this many
 /// lines.
@@ -24,11 +26,11 @@ const LEAST_PROSE_LINES: usize = 10;
 const EXAMPLE_WORDS: &str = "example|examples|sample|samples|示例|範例|范例|例子|例|예시|ejemplo|ejemplos|exemple|exemples|beispiel";
 const RESULT_WORDS: &str = "output|outputs|return value|report|result|results|deliverable|输出|輸出|报告|報告|出力|salida|sortie|ausgabe";
 const TEMPLATE_WORDS: &str = "template|templates|format|模板|範本|格式|テンプレート|템플릿";
-/// Heading words that mark a counter-example, an input or a program's output, instead of a sample
-/// of the model's own output.
-const NOT_THE_MODELS_RESULT: &str = "bad|wrong|incorrect|anti|input|expected|analyze|analyzing|reading|parse|parsing|interpreting|location|locations";
+/// Heading words that mark a counter-example, an input, a side case or a program's output, instead
+/// of a sample of the model's own output.
+const NOT_THE_MODELS_RESULT: &str = "bad|wrong|incorrect|anti|input|expected|analyze|analyzing|reading|parse|parsing|interpreting|location|locations|dry run|file format";
 /// A sample with at least this many lines is preferred over any shorter sample.
-const LONG_LINES: usize = 20;
+pub const LONG_LINES: usize = 20;
 /// The code block languages that indicate a document instead of a program.
 const DOCUMENTS: [&str; 11] =
     ["", "markdown", "md", "text", "txt", "plaintext", "json", "yaml", "xml", "csv", "diff"];
@@ -61,10 +63,24 @@ pub fn find(skill: &SectionedSkill) -> Option<Cut> {
     all(skill).into_iter().min_by_key(rank).map(|(_, cut)| cut)
 }
 
+/// The title of the sample's file, without a step's number, which would mean nothing there. Returns
+/// `None` if subheadings move too, since they need the section's own heading above them.
+pub fn title(skill: &SectionedSkill, cut: &Cut) -> Option<String> {
+    let moving = skill.outline.blocks_in(&(cut.pointer_at..cut.span.end));
+    if moving.iter().any(|block| block.kind == BlockKind::Heading) {
+        return None;
+    }
+    let subject = skill.subject(cut.index);
+    let label =
+        subject.split_once([':', '：', '—', '–']).filter(|(label, _)| section::is_step(label));
+    Some(label.map_or(&*subject, |(_, rest)| rest.trim()).to_owned())
+}
+
 /// Finds every sample that could move.
 pub fn all(skill: &SectionedSkill) -> Vec<(SampleKind, Cut)> {
-    let kinds = Vec::from_iter(skill.indices().map(|index| SampleKind::of(skill.title(index))));
-    let in_a_set = unfit::set_members(skill, &kinds);
+    let kinds = kinds(skill);
+    let in_a_set = sets::members(skill, &kinds);
+    let last_steps = unfit::last_steps(skill);
     let candidates = skill.indices().filter(|index| {
         !skill.is_title(*index) && skill.own_pin(*index).is_none() && !in_a_set[*index]
     });
@@ -72,11 +88,29 @@ pub fn all(skill: &SectionedSkill) -> Vec<(SampleKind, Cut)> {
         SampleKind::Example => Some((SampleKind::Example, whole_example(skill, index)?)),
         sample_kind => Some((sample_kind, samples_in(skill, index, sample_kind)?)),
     });
-    cuts.filter(|(sample_kind, cut)| !unfit::must_stay(skill, cut, *sample_kind)).collect()
+    cuts.filter(|(sample_kind, cut)| !unfit::must_stay(skill, cut, *sample_kind, last_steps))
+        .collect()
+}
+
+/// The kind of sample that each section may contain. A subsection of "Output" is about the output
+/// too, whatever its own heading says.
+fn kinds(skill: &SectionedSkill) -> Vec<Option<SampleKind>> {
+    let own = Vec::from_iter(skill.indices().map(|index| SampleKind::of(skill.title(index))));
+    let inherited = |index: usize| {
+        own[skill.parent_section(index)?].filter(|outer| {
+            *outer == SampleKind::Result && !mentions(skill.title(index), NOT_THE_MODELS_RESULT)
+        })
+    };
+    skill.indices().map(|index| own[index].or_else(|| inherited(index))).collect()
 }
 
 impl SampleKind {
-    fn of(heading: &str) -> Option<Self> {
+    /// Whether the sample is filled in with facts, and is no empty form.
+    pub fn is_example(self) -> bool {
+        matches!(self, Self::ExampleResult | Self::Example)
+    }
+
+    pub fn of(heading: &str) -> Option<Self> {
         if mentions(heading, NOT_THE_MODELS_RESULT) {
             return None;
         }
@@ -147,22 +181,10 @@ fn samples_in(skill: &SectionedSkill, index: usize, sample_kind: SampleKind) -> 
     {
         return None;
     }
-    // If only one of several subsections has a sample, the pointer goes under that subsection's
-    // heading. Under the section's heading, it would apply to all of them.
-    if start.kind == BlockKind::Heading && !skill.inner(index).all(|inner| is_inside(&inner)) {
-        let only = skill.inner(index).filter(is_inside).collect::<Vec<_>>();
-        let with_code = skill.inner(index).filter(|inner| skill.has_code(&skill.own_span(*inner)));
-        return match only[..] {
-            [only] if skill.own_pin(only).is_none() && with_code.count() == 1 => {
-                samples_in(skill, only, sample_kind)
-            }
-            _ => None,
-        };
-    }
-    // The numbered parts of a step give instructions between their samples.
-    if start.kind == BlockKind::Heading
-        && skill.inner(index).any(|inner| headings::is_numbered_step(skill.title(inner)))
-    {
+    // A pointer under this heading would apply to every subsection, so they must all move. The
+    // numbered parts of a step stay, because they give instructions between their samples.
+    let stays = |inner: usize| !is_inside(&inner) || headings::is_numbered_step(skill.title(inner));
+    if start.kind == BlockKind::Heading && skill.inner(index).any(stays) {
         return None;
     }
     let cut = Cut::of_part(skill, index, moving, Topic::Result);
@@ -197,14 +219,8 @@ fn fenced_samples<'b>(
     let first = blocks.iter().position(|block| is_sample(skill, block, sample_kind))?;
     let is_subheading = |block: &&Block| block.kind == BlockKind::Heading;
     let Some(start) = blocks[1..first].iter().rfind(is_subheading) else {
-        // One of several forms would pass for the only one.
         let own = blocks[1..].iter().take_while(|block| !is_subheading(block));
-        let opening = |block: &Block| match &skill.source[block.span.clone()] {
-            quote if quote.starts_with('>') => ">",
-            other => other.lines().next().unwrap_or_default(),
-        };
-        let alike = own.filter(|block| opening(block) == opening(&blocks[first]));
-        return (alike.count() <= 1).then_some((&blocks[first], first));
+        return (!sets::has_twin(skill, &blocks[first], own)).then_some((&blocks[first], first));
     };
     let last = blocks.iter().rposition(|block| is_sample(skill, block, sample_kind))?;
     Some((
@@ -213,7 +229,7 @@ fn fenced_samples<'b>(
     ))
 }
 
-fn is_sample(skill: &SectionedSkill, block: &Block, sample_kind: SampleKind) -> bool {
+pub fn is_sample(skill: &SectionedSkill, block: &Block, sample_kind: SampleKind) -> bool {
     let source = &skill.source[block.span.clone()];
     let least = if source.len() < LEAST_BYTES { LEAST_LINES_IF_SMALL } else { LEAST_LINES };
     if source.lines().count() < least + 2 || !skill.body_only_in(&block.span).is_empty() {
@@ -222,9 +238,7 @@ fn is_sample(skill: &SectionedSkill, block: &Block, sample_kind: SampleKind) -> 
     if block.kind != BlockKind::Code {
         return source.starts_with('>') && !Directives::All.are_in(source);
     }
-    let opening = source.lines().next().unwrap_or_default();
-    let language =
-        opening.trim_start_matches(['`', '~', ' ']).split_whitespace().next().unwrap_or_default();
+    let language = language(source);
     let is_content = |line: &&str| !line.is_empty() && !line.starts_with(['#', '`']);
     let content = Vec::from_iter(source.lines().map(str::trim).filter(is_content));
     let is_usage_hint =
@@ -234,8 +248,24 @@ fn is_sample(skill: &SectionedSkill, block: &Block, sample_kind: SampleKind) -> 
     // sample. Any other shell block is only a list of commands.
     let is_command_list =
         SHELLS.contains(&language) && !content.first().is_some_and(|line| line.starts_with("$ "));
+    let is_folder_tree =
+        content.iter().filter(|line| line.contains("── ")).count() * 2 > content.len();
     !is_usage_hint
+        && !is_folder_tree
         && !is_command_list
         && (!matches!(sample_kind, SampleKind::Result | SampleKind::Template)
             || DOCUMENTS.contains(&language))
+}
+
+/// Whether most of the code blocks in `span` show a program, and not a document.
+pub fn shows_programs(skill: &SectionedSkill, span: &Range<usize>) -> bool {
+    let is_program =
+        |block: &&Block| !DOCUMENTS.contains(&language(&skill.source[block.span.clone()]));
+    let blocks = || skill.outline.code_blocks_in(span);
+    blocks().filter(is_program).count() * 2 > blocks().count()
+}
+
+fn language(code_block: &str) -> &str {
+    let opening = code_block.lines().next().unwrap_or_default();
+    opening.trim_start_matches(['`', '~', ' ']).split_whitespace().next().unwrap_or_default()
 }

@@ -46,6 +46,8 @@ pub struct MovedSection {
     /// The index of the section's heading.
     pub index: usize,
     pub title: String,
+    /// Whether only a part of the section moves, and the text above that part stays.
+    pub is_part: bool,
     pub lines: usize,
     pub tokens: usize,
     pub topic: Topic,
@@ -106,6 +108,7 @@ pub fn plan(
         moved.push(MovedSection {
             index: cut.index,
             title,
+            is_part: cut.is_part(&skill),
             lines,
             tokens: 0,
             topic: cut.topic,
@@ -113,6 +116,7 @@ pub fn plan(
         });
         sections.push(SectionMove {
             heading_end: heading.span.end,
+            title: sample::title(&skill, &cut).filter(|_| is_example),
             pointer: pointer::line(&skill, path, &cut, &file, language, &options.placement)?,
             pointer_at: cut.pointer_at,
             stays: cut.stays,

@@ -1,0 +1,72 @@
+//! Finds code blocks that do not end where their author meant. A formatter or a nested fence often
+//! ends a sample early, and the rest of the sample then looks like sections of the skill.
+
+use std::ops::Range;
+
+use crate::syntax::outline::{Block, BlockKind, Outline};
+
+/// What is wrong with the code fences of one file.
+pub struct Damage {
+    /// The byte offset from which fences do not pair up, so that headings cannot be trusted.
+    garbled_from: Option<usize>,
+}
+
+impl Damage {
+    pub fn find(source: &str, outline: &Outline) -> Self {
+        let code =
+            Vec::from_iter(outline.blocks.iter().filter(|block| block.kind == BlockKind::Code));
+        let text = |position: usize| &source[code[position].span.clone()];
+        let first = (0..code.len()).find(|position| wraps_half_a_block(text(*position)));
+        // A fence with no language was meant to close the block before it.
+        let start = first.map(|position| {
+            let is_bare = text(position).lines().next().map(str::trim) == Some("````");
+            code[position.saturating_sub(usize::from(is_bare))].span.start
+        });
+        Self { garbled_from: start }
+    }
+
+    /// Whether moving `span` could part the two ends of a code block.
+    pub fn affects(&self, source: &str, outline: &Outline, span: &Range<usize>) -> bool {
+        self.garbled_from.is_some_and(|start| span.end > start)
+            || outline.blocks_in(span).last().is_some_and(|block| ends_early(source, block))
+            || has_an_open_fence(&source[span.clone()])
+    }
+}
+
+/// Whether `block` has a fence of four backticks around only one end of another code block.
+/// Prettier leaves this trace when it meets one fence inside another. A block without blank lines
+/// is more likely to show a fence on purpose.
+fn wraps_half_a_block(block: &str) -> bool {
+    let lines = block.lines().map(str::trim);
+    let inner = lines.clone().filter(|line| line.starts_with("```") && !line.starts_with("````"));
+    block.starts_with("````") && lines.clone().any(str::is_empty) && inner.count() % 2 == 1
+}
+
+/// Whether `block` is a Markdown sample that an inner fence has ended early. Its last line then
+/// introduces the inner code, as in "Run this:", and that code follows the fence directly.
+fn ends_early(source: &str, block: &Block) -> bool {
+    let sample = &source[block.span.clone()];
+    let last_line = sample.trim_end_matches('`').trim_end().lines().last().unwrap_or_default();
+    let next_line = source[block.lines(source).end..].lines().next().unwrap_or_default();
+    sample.trim_start_matches('`').starts_with("markdown")
+        && last_line.ends_with(':')
+        && !next_line.trim().is_empty()
+        && !next_line.starts_with('#')
+}
+
+/// Whether `part` opens more code blocks than it closes, if each fence with a language opens one.
+fn has_an_open_fence(part: &str) -> bool {
+    let mut open = vec![];
+    for line in part.lines().map(|line| line.trim_start_matches([' ', '\t', '-', '*']).trim_end()) {
+        let language = line.trim_start_matches('`');
+        let length = line.len() - language.len();
+        // Inside a longer fence, a shorter one is only text.
+        if length < open.last().copied().unwrap_or(3) || language.contains('`') {
+            continue;
+        }
+        if !language.is_empty() || open.pop().is_none() {
+            open.push(length);
+        }
+    }
+    !open.is_empty()
+}

@@ -1,0 +1,78 @@
+//! Recognises a sample that is one of a set, such as the output of one of three modes. If it moved
+//! alone, it would pass for the only one, and the choice would look arbitrary.
+
+use foldhash::HashMap;
+
+use super::headings;
+use super::movable::SectionedSkill;
+use super::sample::{self, SampleKind};
+use crate::syntax::outline::Block;
+
+/// What the sections of one set have in common.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Shape<'a> {
+    /// The heading announces an example.
+    Example,
+    /// The section has code, and is under a heading such as "Workflows" or "Output".
+    Entry,
+    /// The section has a sample with this [`opening`].
+    Sample(&'a str),
+}
+
+/// For each section, whether it is in a series, or has the same shape as a sibling.
+pub fn members(skill: &SectionedSkill, kinds: &[Option<SampleKind>]) -> Vec<bool> {
+    let key = |index: usize| {
+        // Examples that are spread over several chapters each show one detail, so they are a set too.
+        let parent = skill.parents[index].filter(|_| kinds[index] != Some(SampleKind::Example));
+        Some((parent, shape(skill, kinds, index)?))
+    };
+    let keys = Vec::from_iter(skill.indices().map(key));
+    let mut counts = HashMap::default();
+    for key in keys.iter().flatten() {
+        *counts.entry(key).or_insert(0) += 1;
+    }
+    let is_member = |index: usize| {
+        skill.series[index].is_some() || keys[index].is_some_and(|key| counts[&key] > 1)
+    };
+    skill.indices().map(is_member).collect()
+}
+
+/// Whether another of `blocks` starts in the same way as `sample`.
+pub fn has_twin<'b>(
+    skill: &SectionedSkill,
+    sample: &Block,
+    blocks: impl Iterator<Item = &'b Block>,
+) -> bool {
+    blocks.filter(|block| opening(skill, block) == opening(skill, sample)).count() > 1
+}
+
+fn shape<'a>(
+    skill: &SectionedSkill<'a>,
+    kinds: &[Option<SampleKind>],
+    index: usize,
+) -> Option<Shape<'a>> {
+    // Chapters such as "Examples" and "Example Session" are no set, unless they are numbered.
+    if !skill.is_subsection(index) && !skill.title(index).contains(char::is_numeric) {
+        return None;
+    }
+    if kinds[index].is_some_and(SampleKind::is_example) {
+        return Some(Shape::Example);
+    }
+    let span = skill.span(index);
+    let is_list =
+        |parent: usize| kinds[parent].is_some() || headings::is_catalogue(skill.title(parent));
+    if skill.parent_section(index).is_some_and(is_list) {
+        return skill.has_code(&span).then_some(Shape::Entry);
+    }
+    let mut blocks = skill.outline.blocks_in(&span).iter();
+    let first = blocks.find(|block| sample::is_sample(skill, block, SampleKind::Result))?;
+    Some(Shape::Sample(opening(skill, first)))
+}
+
+/// The opening fence of a code block with its language, or the `>` of a quote.
+fn opening<'a>(skill: &SectionedSkill<'a>, block: &Block) -> &'a str {
+    match &skill.source[block.span.clone()] {
+        quote if quote.starts_with('>') => ">",
+        other => other.lines().next().unwrap_or_default(),
+    }
+}
