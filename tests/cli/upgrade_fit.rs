@@ -63,6 +63,10 @@ fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
         "Done.\n\n## Task File Format\n\n```markdown\nROWS```",
         "Done.\n\n## A\n\n### Hook Example\n\nOne.\n\n## B\n\n### Chain Example\n\n```text\nROWS```",
         "Done.\n\n## Step 1\n\n### Plan Template\n\n```text\nROWS```\n\n## Step 2\n\n## Step 3",
+        "```text\nROWSDo not modify any files.\n```",
+        "Done.\n\n## Prompt Template\n\n```text\nROWS```",
+        "Done.\n\n## Example 3: Costs\n\n```text\nROWS```",
+        "Done.\n\n## Examples\n\n### For slides\n\nROWS\n### For posts\n\nROWS",
         &format!("```text\n{}```", "├── notes.md\n".repeat(12)),
         &format!("```markdown\n{}```", "- [ ] Check it\n".repeat(12)),
     ] {
@@ -74,10 +78,10 @@ fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
 #[test]
 fn the_sample_gets_a_title_and_a_pointer_that_suit_it() {
     for (section, title, pointer) in [
-        ("## Step 3: Report\n\nShow this:\n\n```text", "Report", "The format is in"),
-        ("## Example Output\n\n```text", "Example Output", "The example is in"),
-        ("## Issue Template\n\n```text", "Issue Template", "The template is in"),
-        ("## Cart Example\n\n```js", "Cart Example", "Before you write this kind of code"),
+        ("## Step 3: Report\n\nShow this:\n\n```text", "Report", "for the format, and follow it."),
+        ("## Example Output\n\n```text", "Example Output", "for the example."),
+        ("## Issue Template\n\n```text", "Issue Template", "for the template, and follow it."),
+        ("## Code Examples\n\n```js", "Code Examples", "for the examples."),
     ] {
         let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n{section}\nROWS```\n")))]);
         sandbox.skill("upgrade --level 2").ok();
@@ -131,7 +135,7 @@ fn a_pointer_lists_every_subject_of_its_section() {
     let parts = "### Basic Usage\n\n### complete_item()\n\n### save()\n\n";
     let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## API\n\n{parts}ROWS")))]);
     sandbox.skill("upgrade --split").ok();
-    assert!(sandbox.read(PAGE).ends_with("It covers: complete_item(); save().\n"));
+    assert!(sandbox.read(PAGE).ends_with("The file covers: complete_item(); save().\n"));
 }
 
 #[test]
@@ -181,7 +185,8 @@ fn the_sample_of_one_mode_gets_its_pointer_under_that_mode() {
     let text = long(&format!("# Demo\n\n## Output\n\n{modes}"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --level 2").ok();
-    let pointer = "The format is in [references/example.md](references/example.md). Read it before you write this output, and follow it.\n";
+    let pointer =
+        "- Read [references/example.md](references/example.md) for the format, and follow it.\n";
     assert_eq!(sandbox.read(PAGE), text.replace(&long("```text\nROWS```\n"), pointer));
 }
 
@@ -194,7 +199,7 @@ fn level_2_keeps_a_preview_of_another_template_and_points_firmly_to_several_form
     let text = long(&format!("# Demo\n\n## Output\n\n### Short\n\n{form}### Long\n\n{form}"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --level 2").ok();
-    assert!(sandbox.read(PAGE).contains("this section's templates"));
+    assert!(sandbox.read(PAGE).contains("for the templates"));
 }
 
 #[test]

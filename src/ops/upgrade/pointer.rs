@@ -8,7 +8,7 @@ use serde_json::json;
 use super::cut::Cut;
 use super::headings::{self, Topic, without_number};
 use super::movable::SectionedSkill;
-use super::sample::{self, SampleKind};
+use super::sample::SampleKind;
 use crate::base::error::Result;
 use crate::base::paths;
 use crate::ops::new::Placement;
@@ -38,15 +38,17 @@ pub fn line(
         "topic": if cut.topic == Topic::Step && follows_a_colon { Topic::Block } else { cut.topic },
         "is_template": headings::announces_a_template(skill.title(cut.index)),
         "is_example": SampleKind::of(skill.title(cut.index)).is_some_and(SampleKind::is_example),
-        "is_code": sample::shows_programs(skill, &cut.span),
+        "is_several": skill.title(cut.index).to_lowercase().contains("examples"),
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
-        // After "It covers:", a single part would pass for the whole of the section.
+        // After "covers:", a single part would pass for the whole of the section.
         "only_part": parts.first().filter(|_| parts.len() == 1 && cut.topic == Topic::Lookup),
         "parts": (parts.len() > 1).then(|| parts.join("; ")),
         "arguments": skill.frontmatter.arguments(),
     });
-    builtin::line(language, "pointers/moved.md", &data)
+    let sentence = builtin::line(language, "pointers/moved.md", &data)?;
+    // A colon that introduced the moved text now introduces a list of one item.
+    Ok(if follows_a_colon && cut.is_part(skill) { format!("- {sentence}") } else { sentence })
 }
 
 /// The subjects of the moved text: its outermost subheadings, or else its bold labels.

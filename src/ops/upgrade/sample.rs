@@ -2,7 +2,6 @@
 //! `references/example.md`.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
 use super::cut::Cut;
 use super::headings::{self, Topic, mentions};
@@ -26,6 +25,9 @@ const LEAST_PROSE_LINES: usize = 10;
 const EXAMPLE_WORDS: &str = "example|examples|sample|samples|示例|範例|范例|例子|例|예시|ejemplo|ejemplos|exemple|exemples|beispiel";
 const RESULT_WORDS: &str = "output|outputs|return value|report|result|results|deliverable|输出|輸出|报告|報告|出力|salida|sortie|ausgabe";
 const TEMPLATE_WORDS: &str = "template|templates|format|模板|範本|格式|テンプレート|템플릿";
+/// Words that tell an example in prose, which has a request or a result, from a list of steps.
+const EXCHANGE_WORDS: &str =
+    "user|request|input|output|result|response|用户|用戶|输入|輸入|输出|輸出|入力|出力";
 /// Heading words that mark a counter-example, an input, a side case or a program's output, instead
 /// of a sample of the model's own output.
 const NOT_THE_MODELS_RESULT: &str = "bad|wrong|incorrect|anti|input|expected|analyze|analyzing|reading|parse|parsing|interpreting|location|locations|dry run|file format";
@@ -158,7 +160,8 @@ fn whole_example(skill: &SectionedSkill, index: usize) -> Option<Cut> {
     let blocks = skill.outline.blocks_in(&cut.span);
     let is_told_in_prose = !skill.has_code(&cut.span)
         && skill.inner(index).len() > 1
-        && cut.saving(skill) >= LEAST_PROSE_LINES;
+        && cut.saving(skill) >= LEAST_PROSE_LINES
+        && mentions(&skill.source[cut.span.clone()], EXCHANGE_WORDS);
     let has_sample =
         is_told_in_prose || blocks.iter().any(|block| is_sample(skill, block, SampleKind::Example));
     // A rule stays in SKILL.md, where it would make no sense without the example around it.
@@ -238,7 +241,9 @@ pub fn is_sample(skill: &SectionedSkill, block: &Block, sample_kind: SampleKind)
     if block.kind != BlockKind::Code {
         return source.starts_with('>') && !Directives::All.are_in(source);
     }
-    let language = language(source);
+    let opening = source.lines().next().unwrap_or_default();
+    let language =
+        opening.trim_start_matches(['`', '~', ' ']).split_whitespace().next().unwrap_or_default();
     let is_content = |line: &&str| !line.is_empty() && !line.starts_with(['#', '`']);
     let content = Vec::from_iter(source.lines().map(str::trim).filter(is_content));
     let is_usage_hint =
@@ -255,17 +260,4 @@ pub fn is_sample(skill: &SectionedSkill, block: &Block, sample_kind: SampleKind)
         && !is_command_list
         && (!matches!(sample_kind, SampleKind::Result | SampleKind::Template)
             || DOCUMENTS.contains(&language))
-}
-
-/// Whether most of the code blocks in `span` show a program, and not a document.
-pub fn shows_programs(skill: &SectionedSkill, span: &Range<usize>) -> bool {
-    let is_program =
-        |block: &&Block| !DOCUMENTS.contains(&language(&skill.source[block.span.clone()]));
-    let blocks = || skill.outline.code_blocks_in(span);
-    blocks().filter(is_program).count() * 2 > blocks().count()
-}
-
-fn language(code_block: &str) -> &str {
-    let opening = code_block.lines().next().unwrap_or_default();
-    opening.trim_start_matches(['`', '~', ' ']).split_whitespace().next().unwrap_or_default()
 }

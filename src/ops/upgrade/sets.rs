@@ -19,7 +19,7 @@ enum Shape<'a> {
     Sample(&'a str),
 }
 
-/// For each section, whether it is in a series, or has the same shape as a sibling.
+/// For each section, whether it is a numbered example, is in a series, or has the same shape as a sibling.
 pub fn members(skill: &SectionedSkill, kinds: &[Option<SampleKind>]) -> Vec<bool> {
     let key = |index: usize| {
         // Examples that are spread over several chapters each show one detail, so they are a set too.
@@ -32,7 +32,12 @@ pub fn members(skill: &SectionedSkill, kinds: &[Option<SampleKind>]) -> Vec<bool
         *counts.entry(key).or_insert(0) += 1;
     }
     let is_member = |index: usize| {
-        skill.series[index].is_some() || keys[index].is_some_and(|key| counts[&key] > 1)
+        let label = skill.title(index).split([':', '：']).next().unwrap_or_default();
+        let is_numbered =
+            kinds[index] == Some(SampleKind::Example) && label.ends_with(char::is_numeric);
+        is_numbered
+            || skill.series[index].is_some()
+            || keys[index].is_some_and(|key| counts[&key] > 1)
     };
     skill.indices().map(is_member).collect()
 }

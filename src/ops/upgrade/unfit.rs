@@ -13,7 +13,7 @@ const LEAST_FORMAT_BYTES: usize = 300;
 /// Words that mark a template for a subagent's prompt. Such a template must stay in SKILL.md.
 /// Otherwise the subagent's prompt would contain only a link to the skill's file, which the
 /// subagent could not resolve.
-const FOR_A_SUBAGENT: &str = "subagent|subagents|sub agent|sub agents";
+const FOR_A_SUBAGENT: &str = "subagent|subagents|sub agent|sub agents|prompt template";
 
 /// Whether the sample that `cut` would move must stay in SKILL.md. The argument `last_steps` is the
 /// result of [`last_steps`].
@@ -37,7 +37,7 @@ pub fn must_stay(
         || names_a_form
         || is_specification(skill, cut, sample_kind)
         || is_interim(skill, cut, sample_kind, last_steps)
-        || has_a_remark(skill, cut)
+        || has_a_remark(skill, cut, sample_kind)
         || is_a_checklist(&skill.source[cut.pointer_at..cut.span.end])
         || cut.breaks_markup(skill)
         || skill.is_generated(&cut.span)
@@ -67,12 +67,14 @@ fn is_a_checklist(sample: &str) -> bool {
 }
 
 /// Whether a sample has a remark that is meant for the model and needs SKILL.md around it, such as
-/// "never invent one" or "see the structure above".
-fn has_a_remark(skill: &SectionedSkill, cut: &Cut) -> bool {
+/// "do not invent one" or "see the structure above". In a filled-in example, a "do not" is usually
+/// a part of the story.
+fn has_a_remark(skill: &SectionedSkill, cut: &Cut, sample_kind: SampleKind) -> bool {
     let code = skill.outline.code_blocks_in(&(cut.pointer_at..cut.span.end));
     let mut lines = code.flat_map(|block| skill.source[block.span.clone()].lines());
     lines.any(|line| {
-        mentions(line, "never") && Directives::Prohibitions.are_in(line)
+        Directives::Prohibitions.are_in(line)
+            && (!sample_kind.is_example() || mentions(line, "never"))
             || [" above>", " above]"].iter().any(|end| line.contains(end))
     })
 }
