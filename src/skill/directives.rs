@@ -28,7 +28,7 @@ const FORBIDDING: &str = r"(?x)
     (?:(?i-u:(?:never|do[\s*]+not)\b)|(?i-u:don)['’](?i-u:t))
   | (?i-u:\b(?:(?:must|shall|should)[\s*]+not|mustn't|under\s+no\s+circumstances)\b)
   | (?i-u:\b(?:is|are)\s+(?:strictly\s+)?(?:forbidden|prohibited|not\s+allowed)\b)
-  | 禁止|切勿|请勿|請勿|不要|不准|不允许|不允許|[绝絕][对對]?不|てはいけ|てはなら|ないこと";
+  | 禁止|切勿|请勿|請勿|不要|不准|不允许|不允許|[绝絕][对對]?不|てはいけ|てはなら|ないこと|ないでくだ";
 /// A regex for demands, such as "You MUST run the tests". Words such as "CRITICAL" match only at
 /// the start of a sentence, and not in a list of values such as "(CRITICAL, HIGH)". "Must Have" is
 /// the name of a priority. A whole sentence in bold is a demand too.
@@ -38,7 +38,7 @@ const DEMANDING: &str = r"(?x)
   | ^[^A-Za-z]*(?i-u:(?:critical|important)(?:\s\w+)?\**:)
   | ^\*\*(?:Avoid\s|[^*:]{40,}\.\*\*)
   | (?i-u:\b(?:you|we)\s+must\b|\bmust\s+(?:always|include|follow|pass|run)\b)
-  | 必须|必須|务必|務必";
+  | 必须|必須|务必|務必|必ず|[すせ]ること(?:$|[。*\s])|^[^\w]*(?:注意|重要)\**[:：]";
 
 static FORBIDS_EMPHATICALLY: LazyLock<Regex> = LazyLock::new(|| compile(EMPHATIC));
 static FORBIDS: LazyLock<Regex> = LazyLock::new(|| compile(FORBIDDING));

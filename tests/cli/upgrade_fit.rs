@@ -186,8 +186,8 @@ fn the_sample_of_one_mode_gets_its_pointer_under_that_mode() {
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --level 2").ok();
     let pointer =
-        "- Read [references/example.md](references/example.md) for the format, and follow it.\n";
-    assert_eq!(sandbox.read(PAGE), text.replace(&long("```text\nROWS```\n"), pointer));
+        "read [references/example.md](references/example.md) for the format, and follow it.\n";
+    assert_eq!(sandbox.read(PAGE), text.replace(&long("\n```text\nROWS```\n"), pointer));
 }
 
 #[test]

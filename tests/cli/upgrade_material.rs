@@ -22,7 +22,7 @@ fn body(sandbox: &Sandbox) -> String {
 #[test]
 fn a_sample_moves_and_the_instructions_around_it_stay() {
     let text = "## Usage examples\n\n```\n/demo a\n```\n\n## Output\n\nUse this form for $0:\n\n```md\nROWS```\n\nNever add more.\n";
-    let sandbox = skill("", text, 10);
+    let sandbox = skill("", text, 20);
     sandbox.skill("upgrade --level 2").ok().says("Moved a part of \"Output\"");
     snapbox::assert_data_eq!(
         body(&sandbox),
@@ -36,8 +36,7 @@ fn a_sample_moves_and_the_instructions_around_it_stay() {
 ## Output
 
 Use this form for $0:
-
-- Read [references/example.md](references/example.md) for the format, and follow it.
+read [references/example.md](references/example.md) for the format, and follow it.
 
 Never add more.
 
@@ -45,7 +44,7 @@ Never add more.
 "#]]
         .raw()
     );
-    assert_eq!(sandbox.read(EXAMPLE), format!("# Output\n\n```md\n{}```\n", "row\n".repeat(10)));
+    assert_eq!(sandbox.read(EXAMPLE), format!("# Output\n\n```md\n{}```\n", "row\n".repeat(20)));
     assert_eq!(findings(&sandbox, "check"), [""; 0]);
 }
 
@@ -58,9 +57,9 @@ fn what_is_no_sample_stays() {
         "## Output\n\n```\nROWSNEVER do that.\n```\n",
         "## Rules\n\n### Example\n\n```\nROWS```\n",
     ] {
-        let sandbox = skill("argument-hint: <version>", text, 12);
+        let sandbox = skill("argument-hint: <version>", text, 20);
         sandbox.skill("upgrade --level 2").ok();
-        assert!(body(&sandbox).contains(&text.replace("ROWS", &"row\n".repeat(12))), "{text}");
+        assert!(body(&sandbox).contains(&text.replace("ROWS", &"row\n".repeat(20))), "{text}");
         assert!(sandbox.read(EXAMPLE).contains("/demo <version>"), "{text}");
         assert_eq!(findings(&sandbox, "check"), ["warning todo"; 2]);
     }

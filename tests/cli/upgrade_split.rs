@@ -91,7 +91,7 @@ See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](re
 Back to [the top](#demo), on to [usage](references/api-reference.md#usage), [errors](references/troubleshooting-2.md#错误) and [the page](SKILL.md).
 ![logo](./assets/logo.svg) [old](references/old.md#x) [rules](../../../RULES.md) [dead](url) [home][]
 
-Whenever this section may apply, read its detail in [references/api-reference.md](references/api-reference.md). The file includes: Limits.
+Whenever this section may apply, read its detail in [references/api-reference.md](references/api-reference.md). The file also has: Limits.
 
 [spec]: assets/logo.svg "Spec"
 
@@ -214,13 +214,13 @@ fn only_long_reference_material_moves_unasked() {
     let sandbox = Sandbox::with(&[(PAGE, &long(text))]);
     sandbox.skill("upgrade --split --level 2").ok().stderr_is(str![[r#"
        Moved "Queries" (54 lines) -> .claude/skills/demo/references/queries.md
-       Moved "Example" (51 lines) -> .claude/skills/demo/references/tools-example.md
+       Moved "Tools: Example" (51 lines) -> .claude/skills/demo/references/tools-example.md
         Kept "Rules" (53 lines): the section states rules
         Kept "Background" (51 lines): every use of the skill may need the section
         Kept "Setup" (54 lines): every use of the skill may need the section
         Kept "Tools" (53 lines): `$0` only works in SKILL.md
      Updated .claude/skills/demo/SKILL.md (320 -> 223 lines)
-   Estimated 348 -> 288 tokens read on every use, 118 read only if needed
+   Estimated 348 -> 288 tokens read on every use, 120 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -326,7 +326,7 @@ Deploy.
 
 ## Reference
 
-Whenever this section may apply, read its detail in [references/reference-2.md](references/reference-2.md). The file includes: Flags.
+Whenever this section may apply, read its detail in [references/reference-2.md](references/reference-2.md). The file also has: Flags.
 
 ## Common Rationalizations
 

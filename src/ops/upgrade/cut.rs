@@ -296,7 +296,8 @@ fn summary(skill: &SectionedSkill, below: &Range<usize>, topic: Topic) -> Option
         }
         None if directives::introduces(skill.source, first) => {
             topic == Topic::Step
-                || CONDITIONS.split('|').any(|word| starts_with_word(paragraph, word))
+                || !paragraph.contains(". ")
+                    && CONDITIONS.split('|').any(|word| starts_with_word(paragraph, word))
         }
         None => true,
     };

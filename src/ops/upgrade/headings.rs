@@ -12,8 +12,8 @@ const SERIES: usize = 3;
 
 /// Words that mark numbered headings as a sequence, as in "Task 2" or "Rule 3". The model needs
 /// every part of a sequence, so these headings do not count as a series of references.
-const IN_TURN: &str = "step|phase|stage|task|part|layer|tier|round|pass|gate|wave|rule|check|action|fase|etapa|parte|teil|partie|adım|krok|stap|bước|этап|\
-                       階段|任务|任務|規則|フェーズ|手順|第";
+const IN_TURN: &str = "step|phase|stage|task|part|layer|tier|round|pass|gate|wave|rule|check|action|parte|teil|partie|adım|bước|\
+                       任务|任務|規則|手順|第";
 
 /// Words that mark a heading as a section of rules. These words take precedence over the other word
 /// lists.
@@ -24,7 +24,7 @@ const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidel
 
 /// Words that mark a section as needed on every use of the skill, unless the section is inside a
 /// single step.
-const EVERY_USE: &str = "requirements|checklist|core|required|security|output|report|return value|instructions|steps|task|behavior|\
+const EVERY_USE: &str = "requirements|checklist|core|essential|primary|主要|required|security|output|report|return value|instructions|steps|task|behavior|\
                          behaviors|usage|how to use|using the|using this|quick start|quick reference|run|mistakes|pitfalls|anti patterns|best practices|\
                          gotchas|standards|conventions|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
                          what is|related|see also|when to load|bundled|overview|concepts|file structure|directory structure|\
@@ -148,14 +148,17 @@ pub fn is_for_every_use(heading: &str) -> bool {
 /// Whether the heading has only words that could stand over any text, as "Standard Pattern" has.
 pub fn is_generic(heading: &str) -> bool {
     const GENERIC: &str = "standard|basic|advanced|common|complete|full|simple|pattern|patterns|example|examples|\
-                           usage|implementation|template|options|overview|実装|概要|基本";
+                           usage|implementation|template|options|overview|実装|概要|基本|基本操作";
     let words = heading.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.map(str::to_lowercase).all(|word| GENERIC.split('|').any(|generic| generic == word))
 }
 
 /// Whether the heading announces groundwork that the later sections build on.
 pub fn announces_setup(heading: &str) -> bool {
-    mentions(heading, "setup|set up|getting started|fundamentals|basics|structure|available")
+    mentions(
+        heading,
+        "setup|set up|getting started|fundamentals|basic|basics|structure|available|基本",
+    )
 }
 
 pub fn is_numbered_step(heading: &str) -> bool {

@@ -14,6 +14,7 @@ use crate::base::paths;
 use crate::ops::new::Placement;
 use crate::relocate::sections::InFile;
 use crate::skill::language::ProseLanguage;
+use crate::skill::section;
 use crate::syntax::links;
 use crate::template::builtin;
 
@@ -30,42 +31,69 @@ pub fn line(
     placement: &Placement,
 ) -> Result<String> {
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));
-    let follows_a_colon = skill.source[..cut.pointer_at].trim_end().ends_with([':', '：']);
+    let is_block = cut.topic == Topic::Step && follows_a_colon(skill, cut);
     let parts = parts(skill, cut);
+    let is_whole = parts.len() > 1 && starts_early(skill, cut, parts[0]);
     let data = json!({
         "link": links::encode(&path),
         "path": path,
-        "topic": if cut.topic == Topic::Step && follows_a_colon { Topic::Block } else { cut.topic },
+        "topic": if is_block { Topic::Block } else { cut.topic },
         "is_template": headings::announces_a_template(skill.title(cut.index)),
         "is_example": SampleKind::of(skill.title(cut.index)).is_some_and(SampleKind::is_example),
         "is_several": skill.title(cut.index).to_lowercase().contains("examples"),
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
-        // After "covers:", a single part would pass for the whole of the section.
-        "only_part": parts.first().filter(|_| parts.len() == 1 && cut.topic == Topic::Lookup),
-        "parts": (parts.len() > 1).then(|| parts.join("; ")),
+        "parts": (is_whole || cut.topic == Topic::Lookup).then(|| parts.join("; ")),
+        "is_whole": is_whole,
         "arguments": skill.frontmatter.arguments(),
     });
-    let sentence = builtin::line(language, "pointers/moved.md", &data)?;
-    // A colon that introduced the moved text now introduces a list of one item.
-    Ok(if follows_a_colon && cut.is_part(skill) { format!("- {sentence}") } else { sentence })
+    let mut sentence = builtin::line(language, "pointers/moved.md", &data)?;
+    if let Some(initial) = sentence.get_mut(..1).filter(|_| ends_a_sentence(skill, cut)) {
+        initial.make_ascii_lowercase();
+    }
+    Ok(sentence)
+}
+
+/// Whether the pointer goes on from the author's "Use this form:", in the same paragraph. The colon
+/// would otherwise introduce nothing.
+pub fn ends_a_sentence(skill: &SectionedSkill, cut: &Cut) -> bool {
+    follows_a_colon(skill, cut) && cut.is_part(skill)
+}
+
+fn follows_a_colon(skill: &SectionedSkill, cut: &Cut) -> bool {
+    skill.source[..cut.pointer_at].trim_end().ends_with([':', '：'])
 }
 
 /// The subjects of the moved text: its outermost subheadings, or else its bold labels.
 fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
     let mut parts = subheadings(skill, cut);
     if parts.is_empty() && !matches!(cut.topic, Topic::Result | Topic::Block) {
-        // A label that the file repeats, such as "Solution", names no subject.
+        // A label that the file repeats, such as "Solution", names no subject. Nor does a label that
+        // starts a note near the end.
         parts
             .extend(skill.labels(&cut.span).filter(|label| !skill.repeated_labels.contains(label)));
+        if parts.first().is_some_and(|first| !starts_early(skill, cut, first)) {
+            return vec![];
+        }
     }
     if parts.len() > MOST_PARTS {
         return vec![];
     }
     let parts = parts.into_iter().map(|part| without_number(part).trim_end_matches([':', '.']));
-    let is_a_subject =
-        |part: &&str| !headings::is_generic(part) && !["Input", "Output"].contains(part);
+    let is_a_subject = |part: &&str| {
+        let is_bare_step = section::is_step(part) && part.ends_with(char::is_numeric);
+        !headings::is_generic(part)
+            && !is_bare_step
+            && !["Input", "Output", "Before", "After"].contains(part)
+    };
     without_common_label(parts.filter(is_a_subject).collect())
+}
+
+/// Whether `part` starts in the first half of the moved text. If the first part does not, a list of
+/// the parts leaves out most of the file.
+fn starts_early(skill: &SectionedSkill, cut: &Cut, part: &str) -> bool {
+    let moving = &skill.source[cut.pointer_at..cut.span.end];
+    moving.find(part).is_none_or(|start| start * 2 < moving.len())
 }
 
 fn subheadings<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {

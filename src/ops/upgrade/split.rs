@@ -104,7 +104,11 @@ pub fn plan(
                 free_path(&skill.subject(cut.index), &mut taken)
             },
         );
-        let (title, lines) = (heading.title.clone(), cut.lines(&skill));
+        // A heading such as "Commands" needs its parent's to make sense outside SKILL.md.
+        let qualified =
+            Some(skill.subject(cut.index)).filter(|subject| subject.len() > heading.title.len());
+        let (title, lines) =
+            (qualified.as_ref().unwrap_or(&heading.title).clone(), cut.lines(&skill));
         moved.push(MovedSection {
             index: cut.index,
             title,
@@ -116,8 +120,9 @@ pub fn plan(
         });
         sections.push(SectionMove {
             heading_end: heading.span.end,
-            title: sample::title(&skill, &cut).filter(|_| is_example),
+            title: sample::title(&skill, &cut).filter(|_| is_example).or(qualified),
             pointer: pointer::line(&skill, path, &cut, &file, language, &options.placement)?,
+            joins_paragraph: pointer::ends_a_sentence(&skill, &cut),
             pointer_at: cut.pointer_at,
             stays: cut.stays,
             gap_mark: gap_mark.clone(),
@@ -357,7 +362,7 @@ fn linking_files(plan: &Plan, path: &Path, files: &[PathBuf]) -> Vec<(PathBuf, T
 
 /// Makes a file name, without its extension, from the section heading `title`.
 fn file_stem(title: &str) -> String {
-    let lower = title.to_lowercase().replace(['\'', '’'], "");
+    let lower = title.to_lowercase().replace(['\'', '’'], "").replace("c++", "cpp");
     // Keep the name short: drop any remark in brackets, and cut a long heading at a word such as
     // "and".
     let short =

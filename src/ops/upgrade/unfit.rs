@@ -1,14 +1,14 @@
 //! Recognises text that looks like a sample of the skill's output, but is unfit to leave SKILL.md.
 
 use super::cut::Cut;
-use super::headings::{self, mentions};
+use super::headings::mentions;
 use super::movable::SectionedSkill;
 use super::sample::{LONG_LINES, SampleKind};
 use crate::skill::directives::Directives;
 use crate::skill::section;
 
-/// A "Format" of fewer bytes than this is a rule, and no sample.
-const LEAST_FORMAT_BYTES: usize = 300;
+/// A short form of fewer bytes than this costs less in SKILL.md than a pointer and a file read.
+const LEAST_FORM_BYTES: usize = 200;
 
 /// Words that mark a template for a subagent's prompt. Such a template must stay in SKILL.md.
 /// Otherwise the subagent's prompt would contain only a link to the skill's file, which the
@@ -43,21 +43,15 @@ pub fn must_stay(
         || skill.is_generated(&cut.span)
 }
 
-/// Whether the text defines a format for a program. A "Template" in YAML or JSON is usually an
-/// input, such as a configuration file, and a short "Output" in them is a contract with a caller.
-/// A short "Format" of any kind is a rule.
+/// Whether the text is a rule about a format, or a contract with a program, and no sample. A
+/// "Template" in YAML or JSON is usually an input, such as a configuration file.
 fn is_specification(skill: &SectionedSkill, cut: &Cut, sample_kind: SampleKind) -> bool {
-    let moving = &skill.source[cut.pointer_at..cut.span.end];
+    let (above, moving) = skill.source[cut.span.clone()].split_at(cut.pointer_at - cut.span.start);
     let is_data = moving.contains("```yaml") || moving.contains("```json");
-    match sample_kind {
-        SampleKind::Example | SampleKind::ExampleResult => false,
-        SampleKind::Result => is_data && cut.lines(skill) < LONG_LINES,
-        SampleKind::Template => {
-            is_data
-                || moving.len() < LEAST_FORMAT_BYTES
-                    && !headings::announces_a_template(skill.title(cut.index))
-        }
-    }
+    let is_short = cut.lines(skill) < LONG_LINES;
+    let is_contract = is_data
+        && (is_short || sample_kind == SampleKind::Template || mentions(above, "schema|contract"));
+    !sample_kind.is_example() && (is_contract || is_short && moving.len() < LEAST_FORM_BYTES)
 }
 
 /// Whether most lines of `sample` are checks to tick off. Those are the skill's instructions.
