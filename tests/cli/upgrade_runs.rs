@@ -223,3 +223,15 @@ fn a_long_row_is_read_whole_and_one_over_the_limit_is_skipped() {
     let listed = sandbox.skill("upgrade notes --list-runs").ok().stdout;
     assert_eq!(["Long", "Huge", "After"].map(|word| listed.contains(word)), [true, false, true]);
 }
+
+#[test]
+fn the_request_is_the_last_typed_prompt_however_many_rows_follow_it() {
+    let sandbox = project();
+    let mut rows = vec![prompt("Too early"), prompt("Sum up May")];
+    rows.extend(vec![prompt(&format!("<task-notification>{}", "x".repeat(40_000))); 5]);
+    rows.extend(call("Skill", json!({"skill": "notes"}), false));
+    rows.push(answer(Some("notes"), "Done"));
+    converse(&sandbox, "", 1, &rows);
+    let listed = sandbox.skill("upgrade --list-runs").ok().stdout;
+    assert!(listed.contains("Sum up May"), "{listed}");
+}

@@ -4,6 +4,7 @@
 //! documented, so any row that cannot be parsed is skipped.
 
 mod outcome;
+mod prompt;
 mod rows;
 mod session;
 

@@ -68,6 +68,11 @@ impl Row {
     }
 }
 
+/// The text between `<name>` and `</name>`.
+pub fn tag<'t>(text: &'t str, name: &str) -> Option<&'t str> {
+    Some(text.split_once(&format!("<{name}>"))?.1.rsplit_once(&format!("</{name}>"))?.0)
+}
+
 /// Tests whether a row contains `"key": "value"` by searching the raw bytes, which is much faster
 /// than parsing the JSON.
 pub struct FieldFinder {

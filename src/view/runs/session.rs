@@ -9,23 +9,20 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use super::Run;
-use super::outcome::{self, Outcome};
-use super::rows::{self, FieldFinder, Row};
-use crate::files::Tree;
+use memchr::memmem::Finder;
 
-/// A user row that starts with one of these prefixes was written by Claude Code, and not typed by
-/// the user.
-const NOT_TYPED: [&str; 4] =
-    ["<local-command-", "<task-notification>", "<bash-", "[Request interrupted"];
+use super::Run;
+use super::outcome::Outcome;
+use super::prompt::{LastPrompt, Prompt};
+use super::rows::{self, FieldFinder, Row, tag};
+use crate::files::Tree;
 
 pub struct Session<'a> {
     tree: Tree<'a>,
     path: &'a Path,
     project: &'a Path,
     names: &'a [String],
-    /// The user's last prompt, if it was typed in the project.
-    prompt: Option<String>,
+    last_prompt: LastPrompt,
     current: Option<OpenRun>,
     /// The runs of the skill in a subagent (`context: fork`), each with its start time.
     forks: OnceCell<Vec<(String, Outcome)>>,
@@ -49,7 +46,15 @@ struct OpenRun {
 
 impl<'a> Session<'a> {
     pub fn new(tree: Tree<'a>, path: &'a Path, project: &'a Path, names: &'a [String]) -> Self {
-        Self { tree, path, project, names, prompt: None, current: None, forks: OnceCell::new() }
+        Self {
+            tree,
+            path,
+            project,
+            names,
+            last_prompt: LastPrompt::default(),
+            current: None,
+            forks: OnceCell::new(),
+        }
     }
 
     pub fn read(mut self, mut found: impl FnMut(Run)) {
@@ -61,11 +66,17 @@ impl<'a> Session<'a> {
             ("type", "system"),
         ]
         .map(|(key, value)| FieldFinder::new(key, value));
+        // A name outside ASCII may be written with `\u` escapes, so any slash may start it.
+        let names = Vec::from_iter(
+            self.names.iter().map(|name| Finder::new(if name.is_ascii() { &**name } else { "/" })),
+        );
         rows::for_each_line(self.tree, self.path, |line| {
             let matters = match self.current {
                 Some(_) => user.is_in(line) || model.is_in(line) || system.is_in(line),
-                None if user.is_in(line) => !result.is_in(line),
-                None => skill_call.is_in(line),
+                None if !user.is_in(line) => skill_call.is_in(line),
+                None if result.is_in(line) => false,
+                None if names.iter().any(|name| name.find(line).is_some()) => true,
+                None => return self.last_prompt.defer(line),
             };
             let Some(row) = matters.then(|| Row::parse(line)).flatten() else { return };
             let ended = match &*row.kind {
@@ -89,26 +100,13 @@ impl<'a> Session<'a> {
             self.add_results(row);
             return None;
         }
-        let text = row.text();
-        if row.is_meta
-            || row.is_compact_summary
-            || text.is_empty()
-            || NOT_TYPED.iter().any(|start| text.starts_with(start))
-        {
-            return None;
-        }
-        let command = text.starts_with("<command-").then(|| tag(&text, "command-name")).flatten();
-        let typed = command
-            .map(|name| format!("{name} {}", tag(&text, "command-args").unwrap_or_default()));
-        let typed = outcome::kept(typed.as_deref().unwrap_or(&text).trim());
-        let is_call = typed.starts_with('/')
-            && typed.split_whitespace().next().is_some_and(|name| self.is_ours(name));
-        let is_here = row.cwd.as_ref().is_none_or(|folder| folder.starts_with(self.project));
-        self.prompt = is_here.then_some(typed);
-        if let Some(current) = self
-            .current
-            .as_mut()
-            .filter(|current| current.is_attributed && command.is_none() && !is_call)
+        let prompt = Prompt::of(row)?;
+        let first_word = prompt.text.split_whitespace().next().unwrap_or_default();
+        let is_call = first_word.starts_with('/') && self.is_ours(first_word);
+        let is_command = prompt.is_command;
+        self.last_prompt.set(prompt);
+        if let Some(current) =
+            self.current.as_mut().filter(|current| current.is_attributed && !is_command && !is_call)
         {
             current.is_paused = true;
             return None;
@@ -171,8 +169,13 @@ impl<'a> Session<'a> {
     }
 
     fn begin(&mut self, row: &Row, call_id: Option<&str>) {
-        self.current = self.prompt.clone().map(|request| OpenRun {
-            run: Run { time: row.timestamp.clone(), request, outcome: Outcome::default() },
+        let prompt = self.last_prompt.get().filter(|prompt| prompt.was_typed_in(self.project));
+        self.current = prompt.map(|prompt| OpenRun {
+            run: Run {
+                time: row.timestamp.clone(),
+                request: prompt.text.clone(),
+                outcome: Outcome::default(),
+            },
             call_id: call_id.map(Into::into),
             is_attributed: false,
             is_paused: false,
@@ -225,8 +228,4 @@ impl<'a> Session<'a> {
         });
         start.filter(|_| !outcome.is_empty()).map(|start| (start, outcome))
     }
-}
-
-fn tag<'t>(text: &'t str, name: &str) -> Option<&'t str> {
-    Some(text.split_once(&format!("<{name}>"))?.1.rsplit_once(&format!("</{name}>"))?.0)
 }
