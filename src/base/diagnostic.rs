@@ -119,11 +119,11 @@ impl Excerpt {
         // excerpt, or on an earlier line, would otherwise not be recognised and masked.
         let context = text::floor_boundary(source, from.saturating_sub(Self::CONTEXT))
             ..text::floor_boundary(source, to + Self::REACH);
-        let masked = secrets::masked_in_file(file_name, &source[context.clone()]);
+        let shown = from - context.start..to - context.start;
         Self {
             line: text::line_number(source, start),
             column: source[line.start..start].chars().count() + 1,
-            text: masked[from - context.start..to - context.start].to_owned(),
+            text: secrets::masked_part(file_name, &source[context], shown).into_owned(),
             span: start - from..end - from,
         }
     }

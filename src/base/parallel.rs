@@ -11,6 +11,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 /// The minimum number of items for which threads are used. With fewer items, starting the threads
 /// takes more time than it saves.
 const WORTH_THREADS: usize = 64;
+/// The number of batches that work is divided into, for idle threads to take.
+const BATCHES: usize = 128;
 const WAITING_THREADS: usize = 15;
 
 /// The shared thread pool, or `None` if the system does not let us start threads.
@@ -94,8 +96,10 @@ pub fn map_jobs<T: Send, R: Send>(
     work: impl Fn(T) -> R + Sync + Send,
 ) -> Vec<R> {
     let jobs: Vec<T> = jobs.into_iter().collect();
+    let batch = jobs.len().div_ceil(BATCHES);
     match pool_for(items) {
-        Some(pool) => pool.install(|| jobs.into_par_iter().map(work).collect()),
+        // Jobs differ widely in size. Rayon's own large batches would leave a core idle at the end.
+        Some(pool) => pool.install(|| jobs.into_par_iter().with_max_len(batch).map(work).collect()),
         None => jobs.into_iter().map(work).collect(),
     }
 }

@@ -109,7 +109,7 @@ pub fn span_of(text: &str, part: &str) -> Range<usize> {
 
 /// Returns the number of the line that contains `offset`, counted from 1.
 pub fn line_number(text: &str, offset: usize) -> usize {
-    text.as_bytes()[..offset].iter().filter(|byte| **byte == b'\n').count() + 1
+    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
 }
 
 /// Rounds `offset` down to a UTF-8 character boundary inside `text`.

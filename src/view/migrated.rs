@@ -84,6 +84,16 @@ pub fn bases(workspace: &Workspace, pairs: &[(&Entry, PathBuf)]) -> HashMap<Path
     bases
 }
 
+/// Whether `skill` lacks most of the lines in `command`, and more of them than an ordinary edit
+/// would change. Searching git's history or comparing the two texts is then not worth the time.
+pub fn are_far_apart(command: &str, skill: &str) -> bool {
+    const EDITED_LINES: usize = 10;
+    let skill_lines = HashSet::from_iter(skill.lines());
+    let lines = command.lines().filter(|line| !line.trim().is_empty());
+    let missing = lines.clone().filter(|line| !skill_lines.contains(line)).count();
+    missing > EDITED_LINES && missing as f32 > (1.0 - LEAST_SHARE) * lines.count() as f32
+}
+
 fn decoded(bytes: &[u8]) -> Option<String> {
     text::decode(bytes).map(|(text, _)| text.replace("\r\n", "\n"))
 }
@@ -123,14 +133,7 @@ fn closest(mut versions: Vec<String>, skill: &str) -> Option<MergeBase> {
     fn body(text: &str) -> &str {
         text[Frontmatter::parse(text).body_start..].trim()
     }
-    // Comparing unrelated texts is slow, so first see whether they share enough lines in any order.
-    let skill_lines = HashSet::from_iter(body(&skill).lines());
-    let may_be_source = |version: &String| {
-        let lines = body(version).lines();
-        let shared = lines.clone().filter(|line| skill_lines.contains(line)).count();
-        shared as f32 >= LEAST_SHARE * lines.count() as f32
-    };
-    if !versions.iter().any(may_be_source) {
+    if versions.iter().all(|version| are_far_apart(body(version), body(&skill))) {
         return None;
     }
     let scores =

@@ -75,25 +75,34 @@ pub fn masked(source: &str) -> Cow<'_, str> {
 
 /// Like [`masked`], for text from the file at `path`. Also masks the logins saved in a data file.
 pub fn masked_in_file<'a>(path: &str, source: &'a str) -> Cow<'a, str> {
+    masked_part(path, source, 0..source.len())
+}
+
+/// Like [`masked_in_file`], but returns only `part` of `source`. The text around the part shows
+/// whether the part continues a secret from an earlier line.
+pub fn masked_part<'a>(path: &str, source: &'a str, part: Range<usize>) -> Cow<'a, str> {
     if source.len() < SHORTEST {
-        return source.into();
+        return source[part].into();
     }
     let formatted: Vec<Secret> = formats::find(source).collect();
     let mut spans = formats::other_parts(source, &formatted);
-    let labelled = labels::find(source, Certainty::Possible);
+    // A label is on the same line as its secret.
+    let first_line = text::line_at(source, part.start).start;
+    let labelled =
+        labels::find(&source[first_line..text::next_line(source, part.end)], Certainty::Possible);
     spans.extend(
-        [formatted, labelled, files::saved_logins(path, source)]
-            .into_iter()
-            .flatten()
-            .map(|secret| secret.span),
+        labelled.iter().map(|secret| first_line + secret.span.start..first_line + secret.span.end),
+    );
+    spans.extend(
+        formatted.into_iter().chain(files::saved_logins(path, source)).map(|secret| secret.span),
     );
     spans.extend(labels::in_settings_env(source));
     if spans.is_empty() {
-        return source.into();
+        return source[part].into();
     }
     let mut masked = source.as_bytes().to_vec();
     spans.into_iter().for_each(|span| masked[span].fill(b'*'));
-    String::from_utf8_lossy(&masked).into_owned().into()
+    String::from_utf8_lossy(&masked[part]).into_owned().into()
 }
 
 #[cfg(test)]

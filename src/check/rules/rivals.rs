@@ -96,7 +96,10 @@ fn check(targets: &CheckTargets, options: &CheckOptions, findings: &mut Vec<Find
             {
                 let [command, skill] =
                     if loser.kind == Kind::Command { [loser, winner] } else { [winner, loser] };
-                if command.scope == skill.scope && command.kind != skill.kind && !options.is_unasked
+                if command.scope == skill.scope
+                    && command.kind != skill.kind
+                    && !options.is_unasked
+                    && !migrated::are_far_apart(body_of(command), body_of(skill))
                 {
                     duplicates.push((findings.len(), (command, skill.path.clone())));
                 }

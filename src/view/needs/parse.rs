@@ -15,12 +15,16 @@ use crate::syntax::yaml::Value;
 use crate::syntax::{body, links};
 
 const SHELL_FENCES: [&str; 6] = ["", "bash", "sh", "zsh", "shell", "console"];
-const INTERPRETERS: &str =
-    "bash sh zsh python python3 node ruby perl bun deno tsx pwsh run source .";
+const INTERPRETERS: [&str; 15] = [
+    "bash", "sh", "zsh", "python", "python3", "node", "ruby", "perl", "bun", "deno", "tsx", "pwsh",
+    "run", "source", ".",
+];
 /// For these commands, Claude Code also checks read permission for each path argument, even if a
 /// `Bash(…)` rule allows the command.
-const READERS: &str =
-    "awk base64 cat cd cut diff file find grep head jq ls nl sed sort stat tail wc";
+const READERS: [&str; 18] = [
+    "awk", "base64", "cat", "cd", "cut", "diff", "file", "find", "grep", "head", "jq", "ls", "nl",
+    "sed", "sort", "stat", "tail", "wc",
+];
 const WRITERS: [&str; 4] = ["mkdir", "touch", "tee", "rm"];
 /// At most this many arguments of a command are examined to decide how the command uses a path.
 const ARGUMENTS: usize = 64;
@@ -371,19 +375,26 @@ fn leaves_project(source: &str, command: &Command) -> bool {
 /// Whether `word` is a file name pattern, as in `find -name a.md`. A pattern does not refer to one
 /// particular file.
 fn is_name_pattern(source: &str, command: &Command, word: &words::Word) -> bool {
-    const PATTERN_FLAGS: &str =
-        "-name -iname -path -ipath -wholename -regex --include --exclude --exclude-dir --glob";
+    const PATTERN_FLAGS: [&str; 10] = [
+        "-name",
+        "-iname",
+        "-path",
+        "-ipath",
+        "-wholename",
+        "-regex",
+        "--include",
+        "--exclude",
+        "--exclude-dir",
+        "--glob",
+    ];
     let earlier = command
         .arguments(source)
         .take(ARGUMENTS)
         .take_while(|argument| argument.span.end < word.span.start);
-    earlier.last().is_some_and(|flag| {
-        PATTERN_FLAGS.split(' ').any(|known| *known == source[flag.span.clone()])
-    })
+    earlier.last().is_some_and(|flag| PATTERN_FLAGS.contains(&&source[flag.span.clone()]))
 }
 
 fn usage(source: &str, command: &Command, word: &words::Word) -> Usage {
-    let is_among = |names: &str, name: &str| names.split(' ').any(|known| known == name);
     let before = command
         .arguments(source)
         .take(ARGUMENTS)
@@ -396,13 +407,13 @@ fn usage(source: &str, command: &Command, word: &words::Word) -> Usage {
         (Some(Redirection::Input), _) => Usage::Read,
         (Some(Redirection::Output), _) | (_, [.., "-o" | "--out" | "--output"]) => Usage::Written,
         (None, []) if is_argument && source[word.span.clone()].contains('/') => Usage::Executed,
-        (None, [program, ..]) if is_among(READERS, program) => Usage::Read,
+        (None, [program, ..]) if READERS.contains(program) => Usage::Read,
         (None, [program, ..]) if WRITERS.contains(program) => Usage::Written,
         (None, [.., "-c" | "-m" | "-e"] | ["git" | "cp" | "npm" | "docker" | "gh", ..]) => {
             Usage::Other
         }
         _ if last_operand.is_some_and(|program| {
-            is_among(INTERPRETERS, program.rsplit('/').next().unwrap_or(program))
+            INTERPRETERS.contains(&program.rsplit('/').next().unwrap_or(program))
         }) =>
         {
             Usage::Interpreted

@@ -153,7 +153,7 @@ pub fn bare_imports(source: &str) -> impl Iterator<Item = PathWord> {
 }
 
 fn is_path_char(c: char) -> bool {
-    c.is_alphanumeric() || "/._-+".contains(c)
+    c.is_alphanumeric() || matches!(c, '/' | '.' | '_' | '-' | '+')
 }
 
 /// For a path that does not start with a variable, returns (start, anchor, end of the anchor).

@@ -9,7 +9,7 @@ use crate::syntax::words::Quoting;
 use crate::view::ScopeKind;
 
 /// The folder that a path is resolved from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Base {
     /// The folder of the file in which the path is written.
     File,
