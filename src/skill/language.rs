@@ -171,7 +171,9 @@ mod tests {
             ("用 GitHub Actions 發佈", "zh-Hant"),
             ("中文", "zh-Hans"),
             ("執行：\n\n```\ngit log --since one week ago\n```", "zh-Hant"),
-            ("論文を要約する", "en"),
+            ("論文を要約する", "ja"),
+            ("個人情報保護方針の確認", "ja"),
+            ("把本周的提交整理成一份周报，当用户说まとめ时使用", "zh-Hans"),
             ("Итоги недели", "en"),
         ] {
             assert_eq!(ProseLanguage::of_text(text).tag(), tag, "{text}");

@@ -35,6 +35,7 @@ fn a_skill_with_every_answer_is_finished_and_in_their_language() {
         ("Write the weekly report", &[][..], "## Common Rationalizations"),
         ("整理本周的提交记录", &[], "## 常见借口"),
         ("整理本週的提交紀錄", &[], "## 常見藉口"),
+        ("今週のコミットをまとめる", &[], "## よくある言い訳"),
         ("整理本周的提交记录", &["--language", "en"], "## Common Rationalizations"),
         ("Write the weekly report", &["--language", "zh-hant"], "## 常見藉口"),
     ] {
@@ -83,17 +84,21 @@ fn a_translated_starter_has_the_same_files_and_settings() {
     for name in
         listing["templates"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap())
     {
-        let made = [("en", "## Verification"), ("zh-Hans", "## 验证"), ("zh-Hant", "## 驗證")].map(
-            |(tag, heading)| {
-                let sandbox = Sandbox::new();
-                sandbox.skill(&format!("new demo --template {name} --language {tag}")).ok();
-                sandbox.skill("check --strict").ok();
-                assert!(sandbox.read(PAGE).contains(heading), "{name} in {tag}");
-                let mut settings = sandbox.frontmatter(PAGE);
-                settings.retain(|key, _| key != "description" && key != "argument-hint");
-                (settings, sandbox.snapshot().into_keys().collect::<Vec<_>>())
-            },
-        );
+        let made = [
+            ("en", "## Verification"),
+            ("zh-Hans", "## 验证"),
+            ("zh-Hant", "## 驗證"),
+            ("ja", "## 検証"),
+        ]
+        .map(|(tag, heading)| {
+            let sandbox = Sandbox::new();
+            sandbox.skill(&format!("new demo --template {name} --language {tag}")).ok();
+            sandbox.skill("check --strict").ok();
+            assert!(sandbox.read(PAGE).contains(heading), "{name} in {tag}");
+            let mut settings = sandbox.frontmatter(PAGE);
+            settings.retain(|key, _| key != "description" && key != "argument-hint");
+            (settings, sandbox.snapshot().into_keys().collect::<Vec<_>>())
+        });
         assert!(made.iter().all(|it| *it == made[0]), "{name}");
     }
 }

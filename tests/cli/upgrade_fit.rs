@@ -215,6 +215,7 @@ fn a_topic_that_the_description_names_moves_last() {
 fn a_chapter_is_not_parted_from_its_rules() {
     for end in [
         "### When NOT to use it\n\nFor small files.",
+        "### Keys\n\n**注意**: 標準の鍵を使用すること",
         "### Keys\n\n**Timeouts and limits belong in the settings file.**",
     ] {
         let text = format!("# Demo\n\nROWS\n## Cache Patterns\n\nROWS\n{end}\n");
@@ -247,4 +248,23 @@ fn a_chapter_that_names_a_file_moves_only_if_the_file_is_listed_elsewhere() {
         let moved = moved_by("upgrade --max-lines 80", &text, &[]);
         assert_eq!(moved == ["Storage"], moves, "{moved:?}");
     }
+}
+
+#[test]
+fn no_phase_and_no_primary_mode_is_taken_for_reference_material() {
+    let part = "### One\n\n```sh\nROWS```\n\n### Two\n\n```sh\nROWS```\n";
+    for heading in ["FASE 2: Run", "Extract (PRIMARY)"] {
+        let text = format!("# Demo\n\nROWSROWS\n## {heading}\n\n{part}");
+        assert!(!moved_by("upgrade --max-lines 150", &text, &[]).contains(&heading.into()));
+    }
+}
+
+#[test]
+fn a_pointer_is_left_no_dangling_lead_in_and_no_stray_label() {
+    let section =
+        "## API\n\nWhen you edit, use this. It suits:\n\nROWS\n**Limits:** few\n\n**Costs:** low\n";
+    let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n{section}")))]);
+    sandbox.skill("upgrade --split").ok();
+    let pointer = "Whenever this section may apply, read its detail in [references/api.md](references/api.md).";
+    assert_eq!(sandbox.read(PAGE), format!("# Demo\n\n## API\n\n{pointer}\n"));
 }

@@ -57,9 +57,10 @@ pub fn ask(session: &Session, args: &mut NewArgs, template: Option<Template>) ->
     template
         .iter()
         .try_for_each(|template| template.manifest.read_answers(&args.settings).map(drop))?;
-    session
-        .shell
-        .status("New", "skill; answer in English or 中文, and SKILL.md will use that language");
+    session.shell.status(
+        "New",
+        "skill; answer in English, 中文 or 日本語, and SKILL.md will use that language",
+    );
     session.shell.status(
         "Keys",
         format!("Enter skips a question, {} opens your editor, Ctrl-C cancels", prompt::TO_EDITOR),

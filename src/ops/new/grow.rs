@@ -24,7 +24,7 @@ use crate::template::builtin;
 /// sentence built from it is not prefixed with "When".
 const CLAUSE_STARTS: [&str; 7] =
     ["when ", "whenever ", "if ", "before ", "after ", "once ", "while "];
-const CLAUSE_ENDS: [char; 5] = ['时', '時', '前', '后', '後'];
+const CLAUSE_ENDS: [&str; 9] = ["时", "時", "前", "后", "後", "とき", "ときは", "場合", "たら"];
 
 /// Raises a skill from one level to a higher level.
 pub struct Growth<'a> {
@@ -214,7 +214,7 @@ impl Placement {
         if starts_clause {
             when[..1].make_ascii_uppercase();
         }
-        let is_clause = starts_clause || when.ends_with(CLAUSE_ENDS);
+        let is_clause = starts_clause || CLAUSE_ENDS.iter().any(|end| when.ends_with(end));
         let data =
             json!({"when": when, "is_clause": is_clause, "arguments": frontmatter.arguments()});
         builtin::line(language, "pointers/when.md", &data).map(Some)

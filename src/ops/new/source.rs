@@ -254,9 +254,9 @@ impl SourceFile {
         let candidates =
             opening.into_iter().chain(content::step_titles(source, &self.outline, heading));
 
-        let is_chinese =
-            ProseLanguage::of_text(&source[self.section(heading)]) != ProseLanguage::default();
-        let stop = if is_chinese { "。" } else { ". " };
+        let is_english =
+            ProseLanguage::of_text(&source[self.section(heading)]) == ProseLanguage::default();
+        let stop = if is_english { ". " } else { "。" };
         let mut description = title.trim_end_matches([':', '.']).to_owned();
         let first_sentence = |text: &str| {
             let sentence =
