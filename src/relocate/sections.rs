@@ -40,8 +40,6 @@ pub struct SectionMove {
     pub title: Option<String>,
     /// The line that replaces the moved text and points the reader to the new file.
     pub pointer: String,
-    /// Whether the pointer continues the paragraph above it.
-    pub joins_paragraph: bool,
     /// A byte offset that says where the `pointer` line, which links to the new file, goes among
     /// the lines in `stays`. Lines that start before this offset go above the link, and the others
     /// go below.
@@ -271,8 +269,7 @@ impl Splitter<'_> {
             );
             let [above, below] = [above, below].map(|stays| self.staying_text(stays));
             let stub = format!(
-                "\n{above}{}{}\n{below}{definitions}{}",
-                if section.joins_paragraph { "" } else { "\n" },
+                "\n{above}\n{}\n{below}{definitions}{}",
                 section.pointer,
                 if is_crowded { "\n" } else { "" }
             );

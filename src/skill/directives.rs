@@ -169,9 +169,11 @@ impl Directives {
         };
         let whole = block.lines(source);
         match block.kind {
-            BlockKind::Code => Vec::from_iter(
-                FORBIDS_EMPHATICALLY.is_match(&source[whole.clone()]).then_some(whole),
-            ),
+            BlockKind::Code => {
+                let code = &source[whole.clone()];
+                let is_order = self == Self::All && code.lines().any(is_an_order_in_a_comment);
+                Vec::from_iter((is_order || FORBIDS_EMPHATICALLY.is_match(code)).then_some(whole))
+            }
             _ if !has_directive(&whole) => vec![],
             // In a table, only emphatic words such as "NEVER" count. A lower-case "never" in a cell
             // usually describes something and does not forbid it.
@@ -194,6 +196,12 @@ impl Directives {
             _ => vec![whole],
         }
     }
+}
+
+/// Whether `line` is a comment such as `// Always show the recipient before signing`.
+fn is_an_order_in_a_comment(line: &str) -> bool {
+    let comment = ["// ", "# "].iter().find_map(|mark| line.trim_start().strip_prefix(mark));
+    comment.is_some_and(|text| text.starts_with("Always ") || text.starts_with("Never "))
 }
 
 /// Whether `block` lists the grades of a scale. There "Critical:" is one grade, and no demand.

@@ -60,6 +60,8 @@ fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
         "**Feature:**\n\n```text\nROWS```\n\n**Fix:**\n\n```text\nrow\n```",
         "````markdown\nROWS\n```sh\nmake\n````\n\n## Gaps\n\n```",
         "Done.\n\n## Modes\n\n### Short Output\n\n```text\nROWS```\n\n### Long\n\n```text\nROWS```",
+        "Done.\n\n## Local Ticket\n\n```text\nROWS```\n\n## Issue Template\n\n```markdown\nROWS```",
+        "Done.\n\n## Step 5: Report\n\n```text\nROWS```\n\n### Details\n\n- Each file:\n\n```\nROWS$0\n```\n\n```\nROWS```",
         "Done.\n\n## Task File Format\n\n```markdown\nROWS```",
         "Done.\n\n## A\n\n### Hook Example\n\nOne.\n\n## B\n\n### Chain Example\n\n```text\nROWS```",
         "Done.\n\n## Step 1\n\n### Plan Template\n\n```text\nROWS```\n\n## Step 2\n\n## Step 3",
@@ -78,9 +80,9 @@ fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
 #[test]
 fn the_sample_gets_a_title_and_a_pointer_that_suit_it() {
     for (section, title, pointer) in [
-        ("## Step 3: Report\n\nShow this:\n\n```text", "Report", "for the format, and follow it."),
-        ("## Example Output\n\n```text", "Example Output", "for the example."),
-        ("## Issue Template\n\n```text", "Issue Template", "for the template, and follow it."),
+        ("## Step 3: Report\n\nShow this:\n\n```text", "Report", "The format is in"),
+        ("## Example Output\n\n```text", "Example Output", "The example is in"),
+        ("## Issue Template\n\n```text", "Issue Template", "The template is in"),
         ("## Code Examples\n\n```js", "Code Examples", "for the examples."),
     ] {
         let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n{section}\nROWS```\n")))]);
@@ -185,9 +187,8 @@ fn the_sample_of_one_mode_gets_its_pointer_under_that_mode() {
     let text = long(&format!("# Demo\n\n## Output\n\n{modes}"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --level 2").ok();
-    let pointer =
-        "read [references/example.md](references/example.md) for the format, and follow it.\n";
-    assert_eq!(sandbox.read(PAGE), text.replace(&long("\n```text\nROWS```\n"), pointer));
+    let pointer = "The format is in [references/example.md](references/example.md). Read that file, and follow it.\n";
+    assert_eq!(sandbox.read(PAGE), text.replace(&long("```text\nROWS```\n"), pointer));
 }
 
 #[test]
@@ -267,4 +268,16 @@ fn a_pointer_is_left_no_dangling_lead_in_and_no_stray_label() {
     sandbox.skill("upgrade --split").ok();
     let pointer = "Whenever this section may apply, read its detail in [references/api.md](references/api.md).";
     assert_eq!(sandbox.read(PAGE), format!("# Demo\n\n## API\n\n{pointer}\n"));
+}
+
+#[test]
+fn decisions_checklists_and_orders_in_comments_stay() {
+    for section in [
+        "## Patterns\n\nWhen both are set:\n\n- Pick the bug.\n\nROWS",
+        "## Patterns\n\n```js\n// Always show the recipient\nROWS```",
+        "## Word Patterns\n\n### 1. Hype\n\nROWS\n## Style\n\n### 2. Dashes\n\nFew.",
+    ] {
+        let text = format!("# Demo\n\nROWS\n{section}\n");
+        assert!(moved_by("upgrade --max-lines 90", &text, &[]).is_empty(), "{section}");
+    }
 }

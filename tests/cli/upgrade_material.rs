@@ -36,7 +36,8 @@ fn a_sample_moves_and_the_instructions_around_it_stay() {
 ## Output
 
 Use this form for $0:
-read [references/example.md](references/example.md) for the format, and follow it.
+
+The format is in [references/example.md](references/example.md). Read that file, and follow it.
 
 Never add more.
 
@@ -260,7 +261,7 @@ fn a_split_that_would_gain_little_and_miss_the_limit_is_left_to_the_author() {
 #[test]
 fn only_a_single_template_is_a_form_to_follow() {
     let block = "```text\nROWS```\n\n";
-    for (blocks, pointer) in [(1, "for the template,"), (2, "for the templates,")] {
+    for (blocks, pointer) in [(1, "The template is in"), (2, "for the templates,")] {
         let sandbox = skill("", &format!("{STEPS}\n## Templates\n\n{}", block.repeat(blocks)), 60);
         sandbox.skill("upgrade --split").ok();
         assert!(body(&sandbox).contains(pointer), "{}", body(&sandbox));

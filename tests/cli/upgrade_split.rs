@@ -91,7 +91,7 @@ See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](re
 Back to [the top](#demo), on to [usage](references/api-reference.md#usage), [errors](references/troubleshooting-2.md#错误) and [the page](SKILL.md).
 ![logo](./assets/logo.svg) [old](references/old.md#x) [rules](../../../RULES.md) [dead](url) [home][]
 
-Whenever this section may apply, read its detail in [references/api-reference.md](references/api-reference.md). The file also has: Limits.
+Whenever this section may apply, read its detail in [references/api-reference.md](references/api-reference.md). The file includes: Limits.
 
 [spec]: assets/logo.svg "Spec"
 
@@ -326,7 +326,7 @@ Deploy.
 
 ## Reference
 
-Whenever this section may apply, read its detail in [references/reference-2.md](references/reference-2.md). The file also has: Flags.
+Whenever this section may apply, read its detail in [references/reference-2.md](references/reference-2.md). The file includes: Flags.
 
 ## Common Rationalizations
 

@@ -150,7 +150,6 @@ impl SourceFile {
                 heading_end: self.outline.headings[transfer.heading].span.end,
                 file: workspace.tree.real(&transfer.skill.file),
                 title: None,
-                joins_paragraph: false,
                 pointer: pointer(language, transfer.slash_name, transfer.invoke)?,
                 pointer_at: span.start,
                 stays,

@@ -27,6 +27,7 @@ impl SectionedSkill<'_> {
         let (title, span) = (self.title(index), self.span(index));
         if headings::is_for_every_use(title)
             || self.is_index(&span)
+            || self.is_part_of_one_list(index)
             || self.inner(index).any(|inner| self.is_pointer(inner))
         {
             return false;
@@ -108,6 +109,21 @@ impl SectionedSkill<'_> {
         let is_numbered =
             self.series[index].is_some() || self.title(index).starts_with(char::is_numeric);
         is_numbered && self.is_subsection(index) && self.lines(index) <= LONG
+    }
+
+    /// Whether the numbers of the section's subheadings go on in a neighbouring section, as in a
+    /// checklist of 30 points in five groups. The model works through such a list in full.
+    pub fn is_part_of_one_list(&self, index: usize) -> bool {
+        let number = |part: usize| {
+            let title = &self.outline.headings.get(part)?.title;
+            title.split_once(". ")?.0.parse::<usize>().ok()
+        };
+        let goes_on_across = |heading: usize| {
+            let before = heading.checked_sub(1).and_then(number);
+            before.is_some_and(|before| number(heading + 1) == Some(before + 1))
+        };
+        !self.inner(index).is_empty()
+            && (goes_on_across(index) || goes_on_across(self.inner(index).end))
     }
 
     /// Whether the section is a long procedure in a series, such as "Workflow 2: Review a plan".

@@ -213,7 +213,8 @@ impl Cut {
         // One item of a numbered list would look like the remains of a bad edit. One labelled case,
         // such as "**For Windows:**", would be mistaken for the only case.
         let has_cases = skill.labels(&self.span).nth(1).is_some();
-        let tears_a_list = fragments().any(|stay| {
+        let gaps = self.stays.iter().filter(|stay| stay.in_file == InFile::Gap);
+        let tears_a_list = fragments().chain(gaps).any(|stay| {
             let is_case =
                 |label: &str| !headings::announces_rules(label) && !Directives::All.are_in(label);
             let passage = skill.source[stay.span.clone()].trim_start_matches('*');
@@ -227,7 +228,13 @@ impl Cut {
             skill.labels(&block).any(headings::labels_rules)
                 && !self.stays.iter().any(|stay| stay.span.contains(&block.start))
         });
+        // A list after "When both labels are set:" is a set of decisions.
+        let moving = skill.outline.blocks_in(&(self.pointer_at..self.span.end));
+        let hides_decisions = self.topic == Topic::Lookup
+            && skill.source[..self.pointer_at].trim_end().ends_with([':', '：'])
+            && moving.first().is_some_and(|block| block.kind == BlockKind::List);
         !self.strands_a_subsection(skill)
+            && !hides_decisions
             && !hides_rules
             && !tears_a_list
             && !tears_a_pair

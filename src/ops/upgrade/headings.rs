@@ -44,7 +44,7 @@ const TOPICS: [(Topic, &str); 4] = [
     ),
     (
         Topic::Examples,
-        "example|examples|samples|recipes|use cases|示例|範例|範本|范例|案例|例子|예시|ejemplos|exemples|beispiele",
+        "example|examples|samples|recipes|use cases|示例|範例|範本|范例|案例|例子|예시|ejemplo|ejemplos|exemple|exemples|beispiel|beispiele",
     ),
     (
         Topic::Lookup,

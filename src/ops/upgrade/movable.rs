@@ -303,9 +303,8 @@ impl<'a> SectionedSkill<'a> {
         let span = self.own_span(index);
         let blocks = self.outline.blocks_in(&span);
         let is_pointer = |block: &Block| {
-            let paragraph = &self.source[block.span.clone()];
-            let (lead_in, line) = paragraph.rsplit_once('\n').unwrap_or((":", paragraph));
-            is_pointer_line(line) && lead_in.trim_end().ends_with([':', '：'])
+            let line = &self.source[block.span.clone()];
+            is_pointer_line(line) && !line.contains('\n')
         };
         let Some(position) = blocks.iter().take(3).position(is_pointer) else { return false };
         let directives = Directives::All.passages(self.source, &self.outline, &span);

@@ -31,7 +31,9 @@ pub fn line(
     placement: &Placement,
 ) -> Result<String> {
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));
-    let is_block = cut.topic == Topic::Step && follows_a_colon(skill, cut);
+    let follows_a_colon = skill.source[..cut.pointer_at].trim_end().ends_with([':', '：']);
+    // The author's lead-in, such as "On Windows, run:", already says when the text applies.
+    let is_block = follows_a_colon && matches!(cut.topic, Topic::Step | Topic::Lookup);
     let parts = parts(skill, cut);
     let is_whole = parts.len() > 1 && starts_early(skill, cut, parts[0]);
     let data = json!({
@@ -47,21 +49,7 @@ pub fn line(
         "is_whole": is_whole,
         "arguments": skill.frontmatter.arguments(),
     });
-    let mut sentence = builtin::line(language, "pointers/moved.md", &data)?;
-    if let Some(initial) = sentence.get_mut(..1).filter(|_| ends_a_sentence(skill, cut)) {
-        initial.make_ascii_lowercase();
-    }
-    Ok(sentence)
-}
-
-/// Whether the pointer goes on from the author's "Use this form:", in the same paragraph. The colon
-/// would otherwise introduce nothing.
-pub fn ends_a_sentence(skill: &SectionedSkill, cut: &Cut) -> bool {
-    follows_a_colon(skill, cut) && cut.is_part(skill)
-}
-
-fn follows_a_colon(skill: &SectionedSkill, cut: &Cut) -> bool {
-    skill.source[..cut.pointer_at].trim_end().ends_with([':', '：'])
+    builtin::line(language, "pointers/moved.md", &data)
 }
 
 /// The subjects of the moved text: its outermost subheadings, or else its bold labels.

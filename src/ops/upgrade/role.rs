@@ -49,6 +49,7 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
             (Role::Process, _) => Role::Topic(Topic::Step),
             (Role::Topic(topic), _) => Role::Topic(own.unwrap_or(topic)),
             (_, Some(topic @ (Topic::Examples | Topic::Trouble))) => Role::Topic(topic),
+            _ if skill.is_part_of_one_list(index) => Role::EveryUse,
             _ if skill.handles_failed_steps(index) => Role::Topic(Topic::Trouble),
             _ if headings::is_catalogue(title) => Role::Topic(Topic::Lookup),
             _ if headings::is_for_every_use(title) => Role::EveryUse,

@@ -62,7 +62,9 @@ pub fn find(skill: &SectionedSkill) -> Option<Cut> {
             Reverse(cut.lines(skill)),
         )
     };
-    all(skill).into_iter().min_by_key(rank).map(|(_, cut)| cut)
+    let forms = sets::Forms::find(skill);
+    let alone = all(skill).into_iter().filter(|(kind, cut)| !forms.has_a_rival(skill, cut, *kind));
+    alone.min_by_key(rank).map(|(_, cut)| cut)
 }
 
 /// The title of the sample's file, without a step's number, which would mean nothing there. Returns

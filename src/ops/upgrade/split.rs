@@ -122,7 +122,6 @@ pub fn plan(
             heading_end: heading.span.end,
             title: sample::title(&skill, &cut).filter(|_| is_example).or(qualified),
             pointer: pointer::line(&skill, path, &cut, &file, language, &options.placement)?,
-            joins_paragraph: pointer::ends_a_sentence(&skill, &cut),
             pointer_at: cut.pointer_at,
             stays: cut.stays,
             gap_mark: gap_mark.clone(),
