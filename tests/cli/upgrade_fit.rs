@@ -281,3 +281,10 @@ fn decisions_checklists_and_orders_in_comments_stay() {
         assert!(moved_by("upgrade --max-lines 90", &text, &[]).is_empty(), "{section}");
     }
 }
+
+#[test]
+fn an_optional_chapter_takes_its_own_when_to_use_along() {
+    let text =
+        "# Demo\n\nROWS\n## Advanced: Caching\n\n### When to Use\n\nOften.\n\n### Keys\n\nROWS";
+    assert_eq!(moved_by("upgrade --max-lines 90", text, &[]), ["Advanced: Caching"]);
+}

@@ -394,9 +394,14 @@ fn essential_sections(outline: &Outline, has_title: bool) -> Vec<Option<Section>
         let depth = shallowest.entry(*section).or_insert(heading.depth);
         *depth = heading.depth.min(*depth);
     }
-    for (section, heading) in essential.iter_mut().zip(&outline.headings) {
-        let is_aside =
-            heading.depth > shallowest[section].max(2) && !section::is_step(&heading.title);
+    let pairs = outline.headings.iter().zip(outline.parents());
+    for (section, (heading, parent)) in essential.iter_mut().zip(pairs) {
+        // "When to use" under "Advanced: Caching" is about caching, and not about the skill.
+        let is_in_optional = parent.is_some_and(|parent| {
+            !(has_title && parent == 0) && headings::is_optional(&outline.headings[parent].title)
+        });
+        let is_aside = (heading.depth > shallowest[section].max(2) || is_in_optional)
+            && !section::is_step(&heading.title);
         section.take_if(|_| is_aside);
     }
     essential
