@@ -38,7 +38,7 @@ const DEMANDING: &str = r"(?x)
   | ^[^A-Za-z]*(?i-u:(?:critical|important)(?:\s\w+)?\**:)
   | ^\*\*(?:Avoid\s|[^*:]{40,}\.\*\*)
   | (?i-u:\b(?:you|we)\s+must\b|\bmust\s+(?:always|include|follow|pass|run)\b)
-  | 必须|必須|务必|務必|必ず|[すせ]ること(?:$|[。*\s])|^[^\w]*(?:注意|重要)\**[:：]";
+  | 必须|必須|务必|務必|必ず(?:[^し]|し[^も])|[すせ]ること(?:$|[。*\s])|^[^\w]*(?:注意|重要)\**[:：]";
 
 static FORBIDS_EMPHATICALLY: LazyLock<Regex> = LazyLock::new(|| compile(EMPHATIC));
 static FORBIDS: LazyLock<Regex> = LazyLock::new(|| compile(FORBIDDING));
@@ -201,7 +201,8 @@ impl Directives {
 /// Whether `line` is a comment such as `// Always show the recipient before signing`.
 fn is_an_order_in_a_comment(line: &str) -> bool {
     let comment = ["// ", "# "].iter().find_map(|mark| line.trim_start().strip_prefix(mark));
-    comment.is_some_and(|text| text.starts_with("Always ") || text.starts_with("Never "))
+    let sentence = comment.filter(|text| text.split(' ').count() >= 4);
+    sentence.is_some_and(|text| text.starts_with("Always ") || text.starts_with("Never "))
 }
 
 /// Whether `block` lists the grades of a scale. There "Critical:" is one grade, and no demand.

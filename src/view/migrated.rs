@@ -84,14 +84,17 @@ pub fn bases(workspace: &Workspace, pairs: &[(&Entry, PathBuf)]) -> HashMap<Path
     bases
 }
 
-/// Whether `skill` lacks most of the lines in `command`, and more of them than an ordinary edit
-/// would change. Searching git's history or comparing the two texts is then not worth the time.
+/// Whether each text lacks most of the other's lines, and more of them than an ordinary edit would
+/// change. Searching git's history or comparing the two texts is then not worth the time.
 pub fn are_far_apart(command: &str, skill: &str) -> bool {
     const EDITED_LINES: usize = 10;
-    let skill_lines = HashSet::from_iter(skill.lines());
-    let lines = command.lines().filter(|line| !line.trim().is_empty());
-    let missing = lines.clone().filter(|line| !skill_lines.contains(line)).count();
-    missing > EDITED_LINES && missing as f32 > (1.0 - LEAST_SHARE) * lines.count() as f32
+    let lacks_most = |text: &str, other: &str| {
+        let own_lines = HashSet::from_iter(text.lines());
+        let lines = other.lines().filter(|line| !line.trim().is_empty());
+        let missing = lines.clone().filter(|line| !own_lines.contains(line)).count();
+        missing > EDITED_LINES && missing as f32 > (1.0 - LEAST_SHARE) * lines.count() as f32
+    };
+    lacks_most(skill, command) && lacks_most(command, skill)
 }
 
 fn decoded(bytes: &[u8]) -> Option<String> {

@@ -123,3 +123,17 @@ fn a_conflict_is_shown_and_an_unrelated_skill_is_not_offered() {
     edit(&sandbox, COMMAND, 5, "Theirs.");
     assert!(!sandbox.skill("migrate").exits(1).stderr.contains("--merge"));
 }
+
+#[test]
+fn check_offers_the_merge_however_much_either_side_has_grown() {
+    let (command, skill) = (".claude/commands/ship.md", ".claude/skills/ship/SKILL.md");
+    for (grown, edited) in [(command, skill), (skill, command)] {
+        let steps = String::from_iter((0..12).map(|number| format!("Step {number}.\n")));
+        let sandbox = Sandbox::repository(&[(command, &steps)]);
+        sandbox.skill("migrate --keep").ok();
+        sandbox.commit();
+        sandbox.write(grown, sandbox.read(grown) + &"More.\n".repeat(40));
+        edit(&sandbox, edited, 2, "Changed.");
+        sandbox.skill("check").exits(1).says("skill migrate ship --merge");
+    }
+}

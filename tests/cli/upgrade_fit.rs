@@ -62,6 +62,7 @@ fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
         "Done.\n\n## Modes\n\n### Short Output\n\n```text\nROWS```\n\n### Long\n\n```text\nROWS```",
         "Done.\n\n## Local Ticket\n\n```text\nROWS```\n\n## Issue Template\n\n```markdown\nROWS```",
         "Done.\n\n## Step 5: Report\n\n```text\nROWS```\n\n### Details\n\n- Each file:\n\n```\nROWS$0\n```\n\n```\nROWS```",
+        "```markdown\nROWS### Usage\n```\n/plan\n```\nCopy it.\n```",
         "Done.\n\n## Task File Format\n\n```markdown\nROWS```",
         "Done.\n\n## A\n\n### Hook Example\n\nOne.\n\n## B\n\n### Chain Example\n\n```text\nROWS```",
         "Done.\n\n## Step 1\n\n### Plan Template\n\n```text\nROWS```\n\n## Step 2\n\n## Step 3",
@@ -81,6 +82,8 @@ fn level_2_takes_no_input_format_and_no_part_of_a_sample_or_a_set() {
 fn the_sample_gets_a_title_and_a_pointer_that_suit_it() {
     for (section, title, pointer) in [
         ("## Step 3: Report\n\nShow this:\n\n```text", "Report", "The format is in"),
+        ("## Step 3–4: Report\n\n```text", "Report", "The format is in"),
+        ("## Step 2 Report: Text\n\n```text", "Step 2 Report: Text", "The format is in"),
         ("## Example Output\n\n```text", "Example Output", "The example is in"),
         ("## Issue Template\n\n```text", "Issue Template", "The template is in"),
         ("## Code Examples\n\n```js", "Code Examples", "for the examples."),
@@ -287,4 +290,20 @@ fn an_optional_chapter_takes_its_own_when_to_use_along() {
     let text =
         "# Demo\n\nROWS\n## Advanced: Caching\n\n### When to Use\n\nOften.\n\n### Keys\n\nROWS";
     assert_eq!(moved_by("upgrade --max-lines 90", text, &[]), ["Advanced: Caching"]);
+}
+
+#[test]
+fn a_heading_with_markup_a_placeholder_or_subheadings_is_copied_as_written() {
+    for (parent, heading, below, name) in [
+        ("Review $ARGUMENTS", "Example", "", "review-arguments-example"),
+        ("Docker", "Example for `<name>`", "", "example-for-name"),
+        ("Docker", "Example", "#### Example\n\n", "docker-example"),
+    ] {
+        let section = format!("### {heading}\n\n{below}```text\nROWS```\n");
+        let sandbox =
+            Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## {parent}\n\n{section}")))]);
+        sandbox.run(&["upgrade", "--section", heading]).ok();
+        let file = PAGE.replace("SKILL.md", &format!("references/{name}.md"));
+        assert_eq!(sandbox.read(&file), long(&section));
+    }
 }

@@ -253,9 +253,9 @@ impl SourceFile {
         let candidates =
             opening.into_iter().chain(content::step_titles(source, &self.outline, heading));
 
-        let is_english =
-            ProseLanguage::of_text(&source[self.section(heading)]) == ProseLanguage::default();
-        let stop = if is_english { ". " } else { "。" };
+        let is_chinese_or_japanese =
+            ProseLanguage::of_text(&source[self.section(heading)]) != ProseLanguage::default();
+        let stop = if is_chinese_or_japanese { "。" } else { ". " };
         let mut description = title.trim_end_matches([':', '.']).to_owned();
         let first_sentence = |text: &str| {
             let sentence =

@@ -116,7 +116,7 @@ impl SectionedSkill<'_> {
     pub fn is_part_of_one_list(&self, index: usize) -> bool {
         let number = |part: usize| {
             let title = &self.outline.headings.get(part)?.title;
-            title.split_once(". ")?.0.parse::<usize>().ok()
+            title.split_once(". ")?.0.parse::<u16>().ok().map(usize::from)
         };
         let goes_on_across = |heading: usize| {
             let before = heading.checked_sub(1).and_then(number);

@@ -26,7 +26,7 @@ pub const LEAST_BLOCK: usize = 40;
 /// Words that show where the model must wait, branch or loop. A step that has them stays in
 /// SKILL.md, because the steps around it depend on them.
 const CONTROL_FLOW: &str = "approve|approves|approved|approval|wait for|ask the user|ask user|askuserquestion|\
-                            confirmation|skip|go back|return to|refuse|abort|plan mode|exit criteria|跳过|跳過|等待|用户确认|用戶確認";
+                            confirmation|confirmed|skip|go back|return to|refuse|abort|plan mode|exit criteria|跳过|跳過|等待|用户确认|用戶確認";
 
 /// Words that start a sentence which says when a section applies.
 const CONDITIONS: &str = "if|when|for|before|after|si|wenn|se|如果|当|當|若";

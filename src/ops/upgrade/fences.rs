@@ -6,12 +6,12 @@ use std::ops::Range;
 use crate::syntax::outline::{Block, BlockKind, Outline};
 
 /// What is wrong with the code fences of one file.
-pub struct Damage {
+pub struct FenceDamage {
     /// The byte offset from which fences do not pair up, so that headings cannot be trusted.
     garbled_from: Option<usize>,
 }
 
-impl Damage {
+impl FenceDamage {
     pub fn find(source: &str, outline: &Outline) -> Self {
         let code =
             Vec::from_iter(outline.blocks.iter().filter(|block| block.kind == BlockKind::Code));
@@ -43,13 +43,14 @@ fn wraps_half_a_block(block: &str) -> bool {
 }
 
 /// Whether `block` is a Markdown sample that an inner fence has ended early. Its last line then
-/// introduces the inner code, as in "Run this:", and that code follows the fence directly.
+/// introduces the inner code, as "Run this:" or a heading does, and that code follows the fence
+/// directly.
 fn ends_early(source: &str, block: &Block) -> bool {
     let sample = &source[block.span.clone()];
     let last_line = sample.trim_end_matches('`').trim_end().lines().last().unwrap_or_default();
     let next_line = source[block.lines(source).end..].lines().next().unwrap_or_default();
     sample.trim_start_matches('`').starts_with("markdown")
-        && last_line.ends_with(':')
+        && (last_line.ends_with(':') || last_line.starts_with('#'))
         && !next_line.trim().is_empty()
         && !next_line.starts_with('#')
 }

@@ -67,9 +67,10 @@ impl Floor {
 /// A section that every use seems to need comes last.
 fn longest_movable(skill: &SectionedSkill, roles: &[Role]) -> Vec<(String, usize)> {
     let can_move = |index: usize| skill.pin(index).is_none() && !skill.is_pointer(index);
-    let outermost = skill
-        .indices()
-        .filter(|index| can_move(*index) && !skill.with_ancestors(*index).skip(1).any(can_move));
+    let movable = Vec::from_iter(skill.indices().map(can_move));
+    let outermost = skill.indices().filter(|index| {
+        movable[*index] && !skill.with_ancestors(*index).skip(1).any(|above| movable[above])
+    });
     let mut sections =
         Vec::from_iter(outermost.filter(|index| skill.lines(*index) > LEAST_SUGGESTED));
     sections.sort_by_cached_key(|index| {

@@ -173,6 +173,15 @@ pub fn without_number(heading: &str) -> &str {
     heading.split_once(' ').filter(|(word, _)| is_number(word)).map_or(heading, |(_, rest)| rest)
 }
 
+/// Removes a label such as "Step 3:" from the start of `heading`.
+pub fn without_step(heading: &str) -> &str {
+    let splits = [": ", "：", " — ", " – "].into_iter().filter_map(|mark| heading.split_once(mark));
+    let mut labelled = splits.filter(|(label, rest)| {
+        section::is_step(label) && label.split(' ').count() <= 2 && !rest.is_empty()
+    });
+    labelled.next().map_or(heading, |(_, rest)| rest)
+}
+
 /// For each heading that is part of a series, the index of the series' first heading. A series is
 /// several sibling headings with the same words before a number or a letter, such as "Case 1",
 /// "Case 2" and "Case 3". Headings such as "Operation: create" need no number.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::content::{self, NameUses};
-use super::fences::Damage;
+use super::fences::FenceDamage;
 use super::fixed_text::{self, tags};
 use super::headings::{self, Topic};
 use super::pin::Pin;
@@ -75,7 +75,7 @@ pub struct SectionedSkill<'a> {
     generated: Vec<Range<usize>>,
     /// The byte offset where the file's footer starts.
     footer: Option<usize>,
-    fence_damage: Damage,
+    fence_damage: FenceDamage,
     wrappers: Vec<Range<usize>>,
     /// The names of HTML tags that are closed somewhere in the file, unlike `<br>` or
     /// `<your name>`.
@@ -116,7 +116,7 @@ impl<'a> SectionedSkill<'a> {
             body_only: fixed_text::body_only(tree, source, &frontmatter, project),
             generated: fixed_text::generated(source, &outline),
             footer: fixed_text::footer(source, &outline),
-            fence_damage: Damage::find(source, &outline),
+            fence_damage: FenceDamage::find(source, &outline),
             wrappers: fixed_text::wrappers(source, &outline),
             closed_tags: tags(source).filter(|(_, step)| *step < 0).map(|(name, _)| name).collect(),
             frontmatter,

@@ -9,7 +9,6 @@ use super::movable::SectionedSkill;
 use super::{sets, unfit};
 use crate::relocate::sections::InFile;
 use crate::skill::directives::{self, Directives};
-use crate::skill::section;
 use crate::syntax::outline::{Block, BlockKind};
 
 /// The fewest lines in a sample that is worth moving. Keeping a shorter sample in SKILL.md costs
@@ -27,7 +26,7 @@ const RESULT_WORDS: &str = "output|outputs|return value|report|result|results|de
 const TEMPLATE_WORDS: &str = "template|templates|format|模板|範本|格式|テンプレート|템플릿";
 /// Words that tell an example in prose, which has a request or a result, from a list of steps.
 const EXCHANGE_WORDS: &str =
-    "user|request|input|output|result|response|用户|用戶|输入|輸入|输出|輸出|入力|出力";
+    "worked|user|request|input|output|result|response|用户|用戶|输入|輸入|输出|輸出|入力|出力";
 /// Heading words that mark a counter-example, an input, a side case or a program's output, instead
 /// of a sample of the model's own output.
 const NOT_THE_MODELS_RESULT: &str = "bad|wrong|incorrect|anti|input|expected|analyze|analyzing|reading|parse|parsing|interpreting|location|locations|dry run|file format";
@@ -67,24 +66,11 @@ pub fn find(skill: &SectionedSkill) -> Option<Cut> {
     alone.min_by_key(rank).map(|(_, cut)| cut)
 }
 
-/// The title of the sample's file, without a step's number, which would mean nothing there. Returns
-/// `None` if subheadings move too, since they need the section's own heading above them.
-pub fn title(skill: &SectionedSkill, cut: &Cut) -> Option<String> {
-    let moving = skill.outline.blocks_in(&(cut.pointer_at..cut.span.end));
-    if moving.iter().any(|block| block.kind == BlockKind::Heading) {
-        return None;
-    }
-    let subject = skill.subject(cut.index);
-    let label =
-        subject.split_once([':', '：', '—', '–']).filter(|(label, _)| section::is_step(label));
-    Some(label.map_or(&*subject, |(_, rest)| rest.trim()).to_owned())
-}
-
 /// Finds every sample that could move.
 pub fn all(skill: &SectionedSkill) -> Vec<(SampleKind, Cut)> {
     let kinds = kinds(skill);
     let in_a_set = sets::members(skill, &kinds);
-    let last_steps = unfit::last_steps(skill);
+    let last_steps_start = unfit::last_steps_start(skill);
     let candidates = skill.indices().filter(|index| {
         !skill.is_title(*index) && skill.own_pin(*index).is_none() && !in_a_set[*index]
     });
@@ -92,7 +78,7 @@ pub fn all(skill: &SectionedSkill) -> Vec<(SampleKind, Cut)> {
         SampleKind::Example => Some((SampleKind::Example, whole_example(skill, index)?)),
         sample_kind => Some((sample_kind, samples_in(skill, index, sample_kind)?)),
     });
-    cuts.filter(|(sample_kind, cut)| !unfit::must_stay(skill, cut, *sample_kind, last_steps))
+    cuts.filter(|(sample_kind, cut)| !unfit::must_stay(skill, cut, *sample_kind, last_steps_start))
         .collect()
 }
 
@@ -109,7 +95,7 @@ fn kinds(skill: &SectionedSkill) -> Vec<Option<SampleKind>> {
 }
 
 impl SampleKind {
-    /// Whether the sample is filled in with facts, and is no empty form.
+    /// Whether the sample is filled in with facts, and is not an empty form.
     pub fn is_example(self) -> bool {
         matches!(self, Self::ExampleResult | Self::Example)
     }

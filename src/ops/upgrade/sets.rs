@@ -80,7 +80,7 @@ pub fn has_twin<'b>(
 }
 
 fn shape(skill: &SectionedSkill, kinds: &[Option<SampleKind>], index: usize) -> Option<Shape> {
-    // Chapters such as "Examples" and "Example Session" are no set, unless they are numbered.
+    // Chapters such as "Examples" and "Example Session" are not a set, unless they are numbered.
     if !skill.is_subsection(index) && !skill.title(index).contains(char::is_numeric) {
         return None;
     }

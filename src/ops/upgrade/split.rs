@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::cut::{self, Cut};
 use super::file_list::FileList;
-use super::headings::Topic;
+use super::headings::{self, Topic};
 use super::movable::{Kept, SectionedSkill};
 use super::pin::Pin;
 use super::{UpgradeOptions, fit, pointer, sample};
@@ -21,7 +21,7 @@ use crate::plan::Plan;
 use crate::relocate::sections;
 use crate::relocate::sections::SectionMove;
 use crate::skill::name;
-use crate::syntax::outline::Outline;
+use crate::syntax::outline::{BlockKind, Outline};
 use crate::syntax::prose;
 use crate::template::builtin;
 
@@ -120,7 +120,7 @@ pub fn plan(
         });
         sections.push(SectionMove {
             heading_end: heading.span.end,
-            title: sample::title(&skill, &cut).filter(|_| is_example).or(qualified),
+            title: file_title(&skill, &cut).filter(|_| is_example || qualified.is_some()),
             pointer: pointer::line(&skill, path, &cut, &file, language, &options.placement)?,
             pointer_at: cut.pointer_at,
             stays: cut.stays,
@@ -142,6 +142,16 @@ pub fn plan(
         with_files_listed(plan, remainder, &skill, folder, &moved),
         Split { moved, kept, relinked },
     ))
+}
+
+/// A title that says what the new file is about, without a step's number. Returns `None` if the file
+/// needs the heading as the author wrote it: for its markup, or because subheadings move too.
+fn file_title(skill: &SectionedSkill, cut: &Cut) -> Option<String> {
+    let mut moving = skill.outline.blocks_in(&(cut.pointer_at..cut.span.end)).iter();
+    let subject = skill.subject(cut.index);
+    let is_plain = |c: char| !c.is_ascii_punctuation() || "-+:.,/()'?".contains(c);
+    (subject.chars().all(is_plain) && moving.all(|block| block.kind != BlockKind::Heading))
+        .then(|| headings::without_step(&subject).to_owned())
 }
 
 /// Adds the new files to the author's list of reference files in `remainder`, if it has one.

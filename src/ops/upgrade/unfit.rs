@@ -15,13 +15,13 @@ const LEAST_FORM_BYTES: usize = 200;
 /// subagent could not resolve.
 const FOR_A_SUBAGENT: &str = "subagent|subagents|sub agent|sub agents|prompt template";
 
-/// Whether the sample that `cut` would move must stay in SKILL.md. The argument `last_steps` is the
-/// result of [`last_steps`].
+/// Whether the sample that `cut` would move must stay in SKILL.md. The argument `last_steps_start` is the
+/// result of [`last_steps_start`].
 pub fn must_stay(
     skill: &SectionedSkill,
     cut: &Cut,
     sample_kind: SampleKind,
-    last_steps: usize,
+    last_steps_start: usize,
 ) -> bool {
     let mut outer = skill.with_ancestors(cut.index).skip(1).filter(|above| !skill.is_title(*above));
     let is_in_a_prompt = outer.any(|above| skill.title(above).to_lowercase().ends_with("prompt"));
@@ -36,14 +36,14 @@ pub fn must_stay(
     is_passed_on
         || names_a_form
         || is_specification(skill, cut, sample_kind)
-        || is_interim(skill, cut, sample_kind, last_steps)
+        || is_interim(skill, cut, sample_kind, last_steps_start)
         || has_a_remark(skill, cut, sample_kind)
         || is_a_checklist(&skill.source[cut.pointer_at..cut.span.end])
         || cut.breaks_markup(skill)
         || skill.is_generated(&cut.span)
 }
 
-/// Whether the text is a rule about a format, or a contract with a program, and no sample. A
+/// Whether the text is a rule about a format, or a contract with a program, and not a sample. A
 /// "Template" in YAML or JSON is usually an input, such as a configuration file.
 fn is_specification(skill: &SectionedSkill, cut: &Cut, sample_kind: SampleKind) -> bool {
     let (above, moving) = skill.source[cut.span.clone()].split_at(cut.pointer_at - cut.span.start);
@@ -74,7 +74,7 @@ fn has_a_remark(skill: &SectionedSkill, cut: &Cut, sample_kind: SampleKind) -> b
 }
 
 /// The byte offset where the skill's last two steps start, or 0 if it has no such steps.
-pub fn last_steps(skill: &SectionedSkill) -> usize {
+pub fn last_steps_start(skill: &SectionedSkill) -> usize {
     let is_step = |index: usize| section::is_step(skill.title(index));
     let mut outermost = skill
         .indices()
@@ -88,9 +88,9 @@ fn is_interim(
     skill: &SectionedSkill,
     cut: &Cut,
     sample_kind: SampleKind,
-    last_steps: usize,
+    last_steps_start: usize,
 ) -> bool {
-    cut.span.start < last_steps
+    cut.span.start < last_steps_start
         && (cut.lines(skill) < LONG_LINES || sample_kind == SampleKind::Template)
         && skill.with_ancestors(cut.index).any(|above| section::is_step(skill.title(above)))
 }

@@ -66,7 +66,8 @@ impl<'a> Session<'a> {
             ("type", "system"),
         ]
         .map(|(key, value)| FieldFinder::new(key, value));
-        // A name outside ASCII may be written with `\u` escapes, so any slash may start it.
+        // A name outside ASCII may be written with `\u` escapes, so for such a name, parse every row
+        // that contains a slash.
         let names = Vec::from_iter(
             self.names.iter().map(|name| Finder::new(if name.is_ascii() { &**name } else { "/" })),
         );
