@@ -157,7 +157,7 @@ pub fn is_generic(heading: &str) -> bool {
 pub fn announces_setup(heading: &str) -> bool {
     mentions(
         heading,
-        "setup|set up|getting started|fundamentals|basic|basics|structure|available|基本",
+        "setup|set up|getting started|fundamentals|minimal|basic|basics|structure|available|基本",
     )
 }
 
