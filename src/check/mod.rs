@@ -78,6 +78,8 @@ pub struct CheckOptions {
     /// the command is migrated, and is not new then.
     pub keeps_lowered: bool,
     pub allow: Vec<Rule>,
+    /// If set, the checks that cannot report any of these rules are skipped.
+    pub only: Option<HashSet<Rule>>,
     pub fixing: Fixing,
     /// A git revision. Findings that already existed at that revision are left out.
     pub since: Option<String>,
@@ -479,8 +481,11 @@ fn redact_and_silence(
 
 /// The checks that can make a finding which `options` would show.
 fn checks(options: &CheckOptions) -> impl Iterator<Item = Check> {
-    let is_shown =
-        |rule: &Rule| rule.applies(options) && (options.advice || rule.severity() > Severity::Note);
+    let is_shown = |rule: &Rule| {
+        rule.applies(options)
+            && (options.advice || rule.severity() > Severity::Note)
+            && options.only.as_ref().is_none_or(|only| only.contains(rule))
+    };
     let files = rules::CHECKS.iter().filter(move |(rules, _)| rules.iter().any(is_shown));
     files.flat_map(|(_, checks)| checks.iter().copied())
 }

@@ -41,9 +41,10 @@ pub fn retain_new(
 ) {
     let earlier = workspace.in_tree(workspace.tree.with(changes));
     // Check the whole earlier revision, not only the given paths. A skill may have had another name
-    // or location then.
+    // or location then. Only the rules that have a finding now can have a match there.
+    let only = Some(findings.iter().map(|finding| finding.rule).collect());
     let options =
-        CheckOptions { paths: vec![], since: None, keeps_lowered: true, ..options.clone() };
+        CheckOptions { paths: vec![], since: None, only, keeps_lowered: true, ..options.clone() };
     let old = super::unfolded(&earlier, scope, &options).unwrap_or_default();
     let origins = origins([earlier.tree, workspace.tree], [&old, findings]);
 

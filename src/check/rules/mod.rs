@@ -28,20 +28,23 @@ mod prelude {
 }
 
 macro_rules! register {
-    ($($file:ident: $($rule:ident),+;)*) => {
+    ($($file:ident: $($rule:ident),+ $(=> $other:ident)?;)*) => {
         $(mod $file;)*
+        #[cfg(test)]
+        const SOURCES: &[&str] = &[$(include_str!(concat!(stringify!($file), ".rs"))),*];
 
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Rule { $($($rule,)+)* }
 
         pub(super) const RULES: &[(Rule, RuleInfo)] = &[$($((Rule::$rule, $file::$rule),)+)*];
-        /// For each rule file: the rules that it defines, and the functions that check them.
-        pub(super) const CHECKS: &[(&[Rule], &[Check])] = &[$((&[$(Rule::$rule),+], $file::CHECKS),)*];
+        /// For each rule file: the rules that it reports, and the functions that check them.
+        pub(super) const CHECKS: &[(&[Rule], &[Check])] = &[$((&[$(Rule::$rule,)+ $(Rule::$other)?], $file::CHECKS),)*];
     };
 }
 
 // Findings at the same position are shown in the order of this list. `cargo fmt` does not find
 // modules that a macro declares, so to format the rule files, run `rustfmt` on them directly.
+// After `=>` stands another file's rule that this file reports too.
 register! {
     misplaced: FlatFile, PageName, NestedSkill;
     reserved_name: ReservedName;
@@ -51,7 +54,7 @@ register! {
     link_as_text: LinkAsText;
     unreadable: TooLarge, DanglingLink, Encoding, Unreadable;
     git_ignored: GitIgnored;
-    broken_frontmatter: BrokenFrontmatter;
+    broken_frontmatter: BrokenFrontmatter => CutValue;
     loose_yaml: LooseYaml;
     cut_value: CutValue;
     repeated_key: RepeatedKey;
@@ -63,7 +66,7 @@ register! {
     dead_hook: DeadHook;
     unknown_rule: UnknownRule;
     hides_builtin: HidesBuiltin;
-    rivals: Hidden, DuplicateName;
+    rivals: Hidden, DuplicateName => IneffectiveName;
     ineffective_name: IneffectiveName;
     windows_name: WindowsName;
     dead_preload: DeadPreload;
@@ -81,7 +84,7 @@ register! {
     todo: Todo;
     dead_link: DeadLink, MissingInclude, WrongCase;
     assumed_install: AssumedInstall;
-    scripts: MissingScript, RelativeScript, NotExecutable, CommonjsScript, CrlfShebang, GrantMismatch;
+    scripts: MissingScript, RelativeScript, NotExecutable, CommonjsScript, CrlfShebang, GrantMismatch => InertVariable;
     unused_reference: UnusedReference;
     copies: StaleCopy, EditedCopy;
     inert_variable: InertVariable, UnquotedPath;
@@ -94,4 +97,21 @@ register! {
     side_effects: SideEffects;
     agents: AgentRejects, AgentCannotSee, AgentIgnores, AgentDiffers;
     standard: StandardFrontmatter, StandardKey, StandardName, StandardDescription, Upload;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `--since` skips a file's checks by the rules that are listed for it.
+    #[test]
+    fn each_file_reports_only_the_rules_that_are_listed_for_it() {
+        let reported = regex::Regex::new(r"\bRule::([A-Z]\w+)").unwrap();
+        for (source, (rules, _)) in SOURCES.iter().zip(CHECKS) {
+            for found in reported.captures_iter(source) {
+                let is_listed = rules.iter().any(|rule| format!("{rule:?}") == found[1]);
+                assert!(is_listed, "the file of {rules:?} reports {}", &found[1]);
+            }
+        }
+    }
 }
