@@ -109,7 +109,8 @@ class Bench:
     def check(self) -> None:
         skills(self.scratch / "work", 1000)
         git = "git -c gc.auto=0 -c user.name=a -c user.email=a@example.com"
-        self.run(["sh", "-c", f"git init -q && git add -A && {git} commit -qm skills && sync"])
+        # Git reads a file again on every `git diff` if the file is from the same second as the index.
+        self.run(["sh", "-c", f"sleep 1 && git init -q && git add -A && {git} commit -qm skills && sync"])
         ours = self.time("skill check, 1,000 skills", f"{self.skill} check", 30)
         for words in ("check --advice", "list", "show task-5", "check task-5"):
             self.time(f"skill {words}", f"{self.skill} {words}", 30)
