@@ -153,7 +153,7 @@ class Bench:
         for number in range(10**9 // len(chat) + 1):
             write(folder / f"{number}.jsonl", row("user", "<command-name>/task-0</command-name>") + row("assistant", "Done.") + chat)
         command = f"{self.skill} upgrade task-0 --list-runs"
-        ours = self.time("skill upgrade --list-runs, 1 GB", command, 5, may_fail=True)
+        ours = self.time("skill upgrade --list-runs, 1 GB", command, 5)
         self.compare("ripgrep's time", ours, self.time("ripgrep", f"rg -c task-0 {shlex.quote(str(folder))}", 5), 3)
 
     def extract(self) -> None:
