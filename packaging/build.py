@@ -1,4 +1,4 @@
-"""Packs a binary that was built on this machine as a wheel, two npm tarballs and a plain archive.
+"""Packs a binary as a wheel, two npm tarballs and a plain archive.
 
 Names and versions come from Cargo.toml. The same binary always gives the same bytes.
 """
@@ -51,6 +51,7 @@ WHEEL_TAGS = {
     Platform("win32", "arm64"): "win_arm64",
 }
 PROCESSORS = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64", "arm64": "arm64"}
+ELF_PROCESSORS = {62: "x64", 183: "arm64"}
 
 
 class Member(NamedTuple):
@@ -93,10 +94,11 @@ def glibc_needed(binary: bytes) -> int | None:
 
 
 def platform_of(binary: bytes) -> Platform:
-    processor = PROCESSORS.get(platform.machine().lower(), platform.machine())
-    if sys.platform == "linux":
+    """A Linux binary states its processor, and may be cross-compiled. Any other must be built for this machine."""
+    if binary.startswith(b"\x7fELF"):
+        processor = ELF_PROCESSORS.get(int.from_bytes(binary[18:20], "little"), "unknown")
         return Platform("linux", processor, "glibc" if glibc_needed(binary) else "musl")
-    return Platform(sys.platform, processor)
+    return Platform(sys.platform, PROCESSORS.get(platform.machine().lower(), platform.machine()))
 
 
 def wheel(out: Path, binary: bytes, target: Platform) -> Path:

@@ -17,9 +17,16 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from build import COMMANDS, VERSION
+from build import COMMANDS, VERSION, platform_of
 
 IS_WINDOWS = sys.platform == "win32"
+
+
+class PlatformTest(unittest.TestCase):
+    def test_a_linux_binary_is_named_for_its_own_processor(self) -> None:
+        start = b"\x7fELF".ljust(18, b"\0")
+        self.assertEqual(str(platform_of(start + b"\xb7\0")), "linux-arm64-musl")
+        self.assertEqual(str(platform_of(start + b"\x3e\0GLIBC_2.17")), "linux-x64")
 
 
 class PackagesTest(unittest.TestCase):
