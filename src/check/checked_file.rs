@@ -5,8 +5,6 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
-
 use super::needs::CheckedNeed;
 use super::{CheckOptions, CheckTarget, Finding, Rule};
 use crate::base::{limits, paths, text};
@@ -17,7 +15,7 @@ use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::repair::Damage;
 use crate::syntax::{body, repair, tools};
-use crate::view::needs::{Anchor, Base, NameResolver, Needs, PathNeed, Resolution, Site};
+use crate::view::needs::{Base, NameResolver, Needs, PathNeed, Resolution, Site};
 use crate::view::{Kind, Scope, View, Workspace};
 
 /// The inputs that the checked files of one scope share.
@@ -140,17 +138,7 @@ impl<'a> CheckedFile<'a> {
         let needs = &self.needs().paths[..self.needs().paths.len().min(MAX_PATHS)];
         let resolutions = self.resolutions.get_or_init(|| {
             let paths = needs.iter().enumerate().filter(|(_, need)| self.may_be_a_file(need));
-            // A skill often refers to one script dozens of times.
-            let (site, mut known) = (self.site(), HashMap::default());
-            let mut resolve = |need: &PathNeed| -> Resolution {
-                let key = (
-                    need.path.clone(),
-                    site.bases(need),
-                    need.is_whole,
-                    need.anchor == Anchor::None,
-                );
-                Resolution::clone(known.entry(key).or_insert_with(|| site.resolve(self.tree, need)))
-            };
+            let mut resolve = self.site().resolver(self.tree);
             paths.map(|(index, need)| (index, resolve(need))).collect()
         });
         resolutions.iter().map(|(index, resolution)| CheckedNeed {

@@ -148,11 +148,19 @@ impl Cut {
         (lines(&block) >= LEAST_BLOCK && can_move).then_some(cut)
     }
 
+    /// The byte range from the pointer's position to the end of the cut. The text above it stays.
+    pub fn below_pointer(&self) -> Range<usize> {
+        self.pointer_at..self.span.end
+    }
+
+    /// Whether the text above the pointer ends in a colon, and so introduces what moves.
+    pub fn follows_a_colon(&self, skill: &SectionedSkill) -> bool {
+        skill.source[..self.pointer_at].trim_end().ends_with([':', '：'])
+    }
+
     /// Whether the moved prose tells the model to wait, branch or loop.
     pub fn hides_control_flow(&self, skill: &SectionedSkill) -> bool {
-        skill
-            .prose(&(self.pointer_at..self.span.end))
-            .any(|text| headings::mentions(text, CONTROL_FLOW))
+        skill.prose(&self.below_pointer()).any(|text| headings::mentions(text, CONTROL_FLOW))
     }
 
     /// The number of lines by which this cut shortens SKILL.md. Allows for the blank line that is
@@ -229,9 +237,9 @@ impl Cut {
                 && !self.stays.iter().any(|stay| stay.span.contains(&block.start))
         });
         // A list after "When both labels are set:" is a set of decisions.
-        let moving = skill.outline.blocks_in(&(self.pointer_at..self.span.end));
+        let moving = skill.outline.blocks_in(&self.below_pointer());
         let hides_decisions = self.topic == Topic::Lookup
-            && skill.source[..self.pointer_at].trim_end().ends_with([':', '：'])
+            && self.follows_a_colon(skill)
             && moving.first().is_some_and(|block| block.kind == BlockKind::List);
         !self.strands_a_subsection(skill)
             && !hides_decisions

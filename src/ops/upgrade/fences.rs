@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::syntax::outline::{Block, BlockKind, Outline};
+use crate::syntax::outline::{Block, Outline};
 
 /// What is wrong with the code fences of one file.
 pub struct FenceDamage {
@@ -13,8 +13,7 @@ pub struct FenceDamage {
 
 impl FenceDamage {
     pub fn find(source: &str, outline: &Outline) -> Self {
-        let code =
-            Vec::from_iter(outline.blocks.iter().filter(|block| block.kind == BlockKind::Code));
+        let code = Vec::from_iter(outline.code_blocks_in(&(0..source.len())));
         let text = |position: usize| &source[code[position].span.clone()];
         let first = (0..code.len()).find(|position| wraps_half_a_block(text(*position)));
         // A fence with no language was meant to close the block before it.

@@ -185,9 +185,9 @@ pub fn without_step(heading: &str) -> &str {
 /// For each heading that is part of a series, the index of the series' first heading. A series is
 /// several sibling headings with the same words before a number or a letter, such as "Case 1",
 /// "Case 2" and "Case 3". Headings such as "Operation: create" need no number.
-pub fn series(outline: &Outline) -> Vec<Option<usize>> {
+pub fn series(outline: &Outline, parents: &[Option<usize>]) -> Vec<Option<usize>> {
     let (mut keys, mut members) = (vec![], BTreeMap::new());
-    for (heading, parent) in outline.headings.iter().zip(outline.parents()) {
+    for (heading, parent) in outline.headings.iter().zip(parents) {
         let stem = series_stem(&heading.title)
             .filter(|stem| stem.contains(char::is_alphabetic) && !mentions(stem, IN_TURN));
         let key = stem.filter(|_| !section::is_step(&heading.title)).map(|stem| (parent, stem));

@@ -87,7 +87,7 @@ impl<'a> SectionedSkill<'a> {
     pub fn parse(tree: Tree, source: &'a str, project: &Path) -> Self {
         let frontmatter = Frontmatter::parse(source);
         let outline = Outline::parse(source, frontmatter.body_start);
-        let has_title = section::has_title(&outline);
+        let (has_title, parents) = (section::has_title(&outline), outline.parents());
         let body = &source[frontmatter.body_start..];
         let body_lines = body.lines().count();
         let opening = body.split_inclusive('\n').take(body_lines.div_ceil(5));
@@ -103,9 +103,9 @@ impl<'a> SectionedSkill<'a> {
             has_file_list: false,
             names: content::name_uses(source),
             first_step: first_step(&outline),
-            parents: outline.parents(),
-            essential: essential_sections(&outline, has_title),
-            series: headings::series(&outline),
+            essential: essential_sections(&outline, &parents, has_title),
+            series: headings::series(&outline, &parents),
+            parents,
             is_rules: vec![],
             kept: vec![],
             with_own_file: BTreeSet::new(),
@@ -385,7 +385,11 @@ fn first_step(outline: &Outline) -> Option<usize> {
     steps.next().filter(|_| steps.nth(1).is_some())
 }
 
-fn essential_sections(outline: &Outline, has_title: bool) -> Vec<Option<Section>> {
+fn essential_sections(
+    outline: &Outline,
+    parents: &[Option<usize>],
+    has_title: bool,
+) -> Vec<Option<Section>> {
     let mut essential =
         Vec::from_iter(outline.headings.iter().map(|heading| Section::of(&heading.title)));
     essential[..usize::from(has_title)].fill(None);
@@ -394,7 +398,7 @@ fn essential_sections(outline: &Outline, has_title: bool) -> Vec<Option<Section>
         let depth = shallowest.entry(*section).or_insert(heading.depth);
         *depth = heading.depth.min(*depth);
     }
-    let pairs = outline.headings.iter().zip(outline.parents());
+    let pairs = outline.headings.iter().zip(parents);
     for (section, (heading, parent)) in essential.iter_mut().zip(pairs) {
         // "When to use" under "Advanced: Caching" is about caching, and not about the skill.
         let is_in_optional = parent.is_some_and(|parent| {

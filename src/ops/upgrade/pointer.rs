@@ -31,9 +31,8 @@ pub fn line(
     placement: &Placement,
 ) -> Result<String> {
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));
-    let follows_a_colon = skill.source[..cut.pointer_at].trim_end().ends_with([':', '：']);
     // The author's lead-in, such as "On Windows, run:", already says when the text applies.
-    let is_block = follows_a_colon && matches!(cut.topic, Topic::Step | Topic::Lookup);
+    let is_block = cut.follows_a_colon(skill) && matches!(cut.topic, Topic::Step | Topic::Lookup);
     let parts = parts(skill, cut);
     let is_whole = parts.len() > 1 && starts_early(skill, cut, parts[0]);
     let data = json!({
@@ -80,7 +79,7 @@ fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
 /// Whether `part` starts in the first half of the moved text. If the first part does not, a list of
 /// the parts leaves out most of the file.
 fn starts_early(skill: &SectionedSkill, cut: &Cut, part: &str) -> bool {
-    let moving = &skill.source[cut.pointer_at..cut.span.end];
+    let moving = &skill.source[cut.below_pointer()];
     moving.find(part).is_none_or(|start| start * 2 < moving.len())
 }
 

@@ -62,7 +62,7 @@ impl Forms {
         let is_the_result = kind == SampleKind::Result
             && !skill.is_subsection(cut.index)
             && !headings::is_numbered_step(skill.title(cut.index));
-        let moving = cut.pointer_at..cut.span.end;
+        let moving = cut.below_pointer();
         let longest_left = self.0.iter().find(|form| !moving.contains(&form.start));
         !kind.is_example()
             && !is_the_result

@@ -93,34 +93,29 @@ pub fn plan(
     let gap_mark = builtin::line(language, "pointers/gap.md", &json!({}))?;
     let (mut moved, mut sections) = (vec![], vec![]);
     for cut in cuts {
-        let heading = &skill.outline.headings[cut.index];
+        let (heading, subject) = (&skill.outline.headings[cut.index], skill.subject(cut.index));
         let is_example = Some(&cut.span) == sample_start.as_ref()
             && !files.contains(&paths::join(folder, EXAMPLE));
         let file = paths::join(
             folder,
-            if is_example {
-                EXAMPLE.into()
-            } else {
-                free_path(&skill.subject(cut.index), &mut taken)
-            },
+            if is_example { EXAMPLE.into() } else { free_path(&subject, &mut taken) },
         );
         // A heading such as "Commands" needs its parent's to make sense outside SKILL.md.
-        let qualified =
-            Some(skill.subject(cut.index)).filter(|subject| subject.len() > heading.title.len());
-        let (title, lines) =
-            (qualified.as_ref().unwrap_or(&heading.title).clone(), cut.lines(&skill));
+        let is_qualified = subject.len() > heading.title.len();
         moved.push(MovedSection {
             index: cut.index,
-            title,
+            title: if is_qualified { subject.clone() } else { heading.title.clone() },
             is_part: cut.is_part(&skill),
-            lines,
+            lines: cut.lines(&skill),
             tokens: 0,
             topic: cut.topic,
             file: file.clone(),
         });
         sections.push(SectionMove {
             heading_end: heading.span.end,
-            title: file_title(&skill, &cut).filter(|_| is_example || qualified.is_some()),
+            title: (is_example || is_qualified)
+                .then(|| file_title(&skill, &cut, &subject))
+                .flatten(),
             pointer: pointer::line(&skill, path, &cut, &file, language, &options.placement)?,
             pointer_at: cut.pointer_at,
             stays: cut.stays,
@@ -146,12 +141,11 @@ pub fn plan(
 
 /// A title that says what the new file is about, without a step's number. Returns `None` if the file
 /// needs the heading as the author wrote it: for its markup, or because subheadings move too.
-fn file_title(skill: &SectionedSkill, cut: &Cut) -> Option<String> {
-    let mut moving = skill.outline.blocks_in(&(cut.pointer_at..cut.span.end)).iter();
-    let subject = skill.subject(cut.index);
+fn file_title(skill: &SectionedSkill, cut: &Cut, subject: &str) -> Option<String> {
+    let mut moving = skill.outline.blocks_in(&cut.below_pointer()).iter();
     let is_plain = |c: char| !c.is_ascii_punctuation() || "-+:.,/()'?".contains(c);
     (subject.chars().all(is_plain) && moving.all(|block| block.kind != BlockKind::Heading))
-        .then(|| headings::without_step(&subject).to_owned())
+        .then(|| headings::without_step(subject).to_owned())
 }
 
 /// Adds the new files to the author's list of reference files in `remainder`, if it has one.

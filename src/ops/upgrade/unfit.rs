@@ -38,7 +38,7 @@ pub fn must_stay(
         || is_specification(skill, cut, sample_kind)
         || is_interim(skill, cut, sample_kind, last_steps_start)
         || has_a_remark(skill, cut, sample_kind)
-        || is_a_checklist(&skill.source[cut.pointer_at..cut.span.end])
+        || is_a_checklist(&skill.source[cut.below_pointer()])
         || cut.breaks_markup(skill)
         || skill.is_generated(&cut.span)
 }
@@ -64,7 +64,7 @@ fn is_a_checklist(sample: &str) -> bool {
 /// "do not invent one" or "see the structure above". In a filled-in example, a "do not" is usually
 /// a part of the story.
 fn has_a_remark(skill: &SectionedSkill, cut: &Cut, sample_kind: SampleKind) -> bool {
-    let code = skill.outline.code_blocks_in(&(cut.pointer_at..cut.span.end));
+    let code = skill.outline.code_blocks_in(&cut.below_pointer());
     let mut lines = code.flat_map(|block| skill.source[block.span.clone()].lines());
     lines.any(|line| {
         Directives::Prohibitions.are_in(line)

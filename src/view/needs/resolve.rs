@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
+
 use super::{Anchor, FileRole, PathNeed, Place, Site, Variable, VariableSpelling};
 use crate::base::paths;
 use crate::files::Tree;
@@ -60,6 +62,17 @@ impl Site {
             (Some(target), _) => Resolution::Found(target),
             (None, Some(target)) => Resolution::Missing(target.clone()),
             (None, None) => Resolution::Unknown,
+        }
+    }
+
+    /// Like [`Self::resolve`], but looks up each path only once. A skill often refers to one script
+    /// dozens of times.
+    pub fn resolver<'a>(&'a self, tree: Tree<'a>) -> impl FnMut(&'a PathNeed) -> Resolution {
+        let mut known = HashMap::default();
+        move |need| {
+            // The key is everything about a need that `resolve` reads.
+            let key = (&*need.path, self.bases(need), need.is_whole, need.anchor == Anchor::None);
+            Resolution::clone(known.entry(key).or_insert_with(|| self.resolve(tree, need)))
         }
     }
 
