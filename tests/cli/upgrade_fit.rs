@@ -307,3 +307,11 @@ fn a_heading_with_markup_a_placeholder_or_subheadings_is_copied_as_written() {
         assert_eq!(sandbox.read(&file), long(&section));
     }
 }
+
+#[test]
+fn phases_are_not_a_series_wherever_the_word_stands() {
+    let rows = "row\n".repeat(30);
+    let phases =
+        String::from_iter((1..=3).map(|number| format!("## Primera fase {number}\n\n{rows}\n")));
+    assert!(moved_by("upgrade --split", &format!("# Demo\n\n{phases}"), &[]).is_empty());
+}

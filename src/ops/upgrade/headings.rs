@@ -12,8 +12,8 @@ const SERIES: usize = 3;
 
 /// Words that mark numbered headings as a sequence, as in "Task 2" or "Rule 3". The model needs
 /// every part of a sequence, so these headings do not count as a series of references.
-const IN_TURN: &str = "step|phase|stage|task|part|layer|tier|round|pass|gate|wave|rule|check|action|parte|teil|partie|adım|bước|\
-                       任务|任務|規則|手順|第";
+const IN_TURN: &str = "step|phase|stage|task|part|layer|tier|round|pass|gate|wave|rule|check|action|fase|etapa|parte|teil|partie|adım|krok|stap|bước|этап|\
+                       階段|任务|任務|規則|フェーズ|手順|第";
 
 /// Words that mark a heading as a section of rules. These words take precedence over the other word
 /// lists.
