@@ -166,7 +166,7 @@ fn a_section_about_a_subject_is_not_taken_for_examples_or_troubleshooting() {
     for title in ["OAuth (Google example)", "Known Issues Prevention", "Template Syntax"] {
         let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## {title}\n\nROWS")))]);
         sandbox.skill("upgrade --split").ok();
-        assert!(sandbox.read(PAGE).contains("Whenever this section may apply"), "{title}");
+        assert!(sandbox.read(PAGE).contains("When the task involves this topic"), "{title}");
     }
 }
 
@@ -179,8 +179,9 @@ fn nothing_moves_from_below_fences_that_do_not_pair_up() {
 
 #[test]
 fn only_announced_reference_moves_when_the_limit_is_out_of_reach() {
-    let text = "# Demo\n\nROWSROWSROWS\n## Version 3\n\n```sh\nROWS```\n\n## Examples\n\nROWS";
-    assert_eq!(moved_by("upgrade --max-lines 100", text, &[]), ["Examples"]);
+    let text = "# Demo\n\nROWSROWSROWSROWS\n## Version 3\n\n```sh\nrow\n```\n\n## Examples\n\nROWS";
+    assert_eq!(moved_by("upgrade --max-lines 190", text, &[]), ["Examples"]);
+    assert!(moved_by("upgrade --max-lines 100", text, &[]).is_empty(), "the gain is too small");
 }
 
 #[test]
@@ -269,7 +270,7 @@ fn a_pointer_is_left_no_dangling_lead_in_and_no_stray_label() {
         "## API\n\nWhen you edit, use this. It suits:\n\nROWS\n**Limits:** few\n\n**Costs:** low\n";
     let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n{section}")))]);
     sandbox.skill("upgrade --split").ok();
-    let pointer = "Whenever this section may apply, read its detail in [references/api.md](references/api.md).";
+    let pointer = "When the task involves this topic, read [references/api.md](references/api.md).";
     assert_eq!(sandbox.read(PAGE), format!("# Demo\n\n## API\n\n{pointer}\n"));
 }
 

@@ -124,21 +124,21 @@ fn a_pointer_goes_to_its_step_in_the_authors_words() {
 #[test]
 fn rules_and_generated_blocks_stay_whatever_the_limit() {
     let text = "# Demo\n\nROWS\n## Cannot approve if\n\nROWS\n## Reference\n\n<!-- BEGIN table -->\nROWS<!-- END table -->\n\n\
-                ## Notes\n\n- Never a.\n- Do not b.\n- 严禁 c。\n- d\n\n## API\n\nROWS\n### Hard rules\n\nkept\n\n\
+                ## Notes\n\n- Never a.\n- Do not b.\n- 严禁 c。\n- d\n\n## API\n\nROWSROWS\n### Hard rules\n\nkept\n\n\
                 ## Step 1\n\nBuilds it.\n\nROWS\nIf it fails:\n\n- Retry.\n- NEVER force it.\n\n## Step 2\n\nROWS";
     let sandbox = skill("", text, 60);
     let run = sandbox.run(&["upgrade", "--max-lines", "20", "--keep", "step 2"]).exits(1);
     run.stderr_is(str![[r#"
-       Moved "API" (63 lines) -> .claude/skills/demo/references/api.md
-     Updated .claude/skills/demo/SKILL.md (402 -> 343 lines)
-   Estimated 422 -> 385 tokens read on every use, 63 read only if needed
+       Moved "API" (123 lines) -> .claude/skills/demo/references/api.md
+     Updated .claude/skills/demo/SKILL.md (462 -> 343 lines)
+   Estimated 482 -> 382 tokens read on every use, 123 read only if needed
 warning: SKILL.md still has 343 lines, 323 over the limit of 20
  --> .claude/skills/demo/SKILL.md
   = note: 4 lines of frontmatter
   = note: 77 lines of rules that the model must always see
   = note: 62 lines that every use of the skill needs
   = note: 126 lines in sections that are generated, or that you chose to keep in SKILL.md
-  = note: 74 lines of headings, links to other files, and sections too short or unsafe to move
+  = note: 74 lines of headings, links to other files, and sections that are unsafe to move or gain too little
   = help: shorten those parts, or raise `--max-lines`
     Finished /demo from level 1 to 2; `skill undo` reverts this
 
@@ -169,7 +169,7 @@ ROWS
 
 ## API
 
-Whenever this section may apply, read its detail in [references/api.md](references/api.md).
+When the task involves this topic, read [references/api.md](references/api.md).
 
 ### Hard rules
 
@@ -228,10 +228,11 @@ fn moved_by_limit(text: &str, rows: usize, most: usize) -> Vec<String> {
 #[test]
 fn a_split_takes_what_is_least_needed_and_leaves_no_hole() {
     let filler = "## Overview\n\nROWS\nROWS\n";
-    let cases: [(&str, &[&str]); 5] = [
+    let cases: [(&str, &[&str]); 6] = [
         ("## API\n\nROWS\nmore\n\n## Troubleshooting\n\nROWS", &["troubleshooting.md"]),
         ("## Top picks\n\n### 1. Red\n\nROWS\n### 2. Blue\n\nshort\n", &["top-picks.md"]),
-        ("## 7. Colours\n\nROWS", &["colours.md"]),
+        ("## 7. Colours\n\nROWSmore\nmore\n", &["colours.md"]),
+        ("## 7. Colours\n\nROWS", &[]),
         ("## Patterns\n\nROWS\nSee references/patterns.md.\n", &[]),
         (
             "## API\n\n```python\ndef call(x):\nROWS```\n\n## Process\n\ncall(1) call(2) call(3)\n",

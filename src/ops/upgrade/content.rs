@@ -28,6 +28,7 @@ impl SectionedSkill<'_> {
         if headings::is_for_every_use(title)
             || self.is_index(&span)
             || self.is_part_of_one_list(index)
+            || self.is_lettered_step(index)
             || self.inner(index).any(|inner| self.is_pointer(inner))
         {
             return false;
@@ -98,9 +99,10 @@ impl SectionedSkill<'_> {
     /// Whether the section says what to do when a step fails. In a skill without steps, or with code
     /// that defines something, "Error Handling" is a topic that the skill teaches.
     pub fn handles_failed_steps(&self, index: usize) -> bool {
-        self.first_step.is_some()
-            && self.title(index).eq_ignore_ascii_case("error handling")
-            && name_uses(&self.source[self.span(index)]).is_empty()
+        let is_process = |parent: usize| self.essential[parent] == Some(Section::Process);
+        (self.first_step.is_some() || self.parents[index].is_some_and(is_process))
+            && headings::without_number(self.title(index)).eq_ignore_ascii_case("error handling")
+            && !self.source[self.span(index)].lines().any(|line| definition(bare(line)).is_some())
     }
 
     /// Whether the section is one short entry of a numbered list of subsections, such as the third
@@ -124,6 +126,18 @@ impl SectionedSkill<'_> {
         };
         !self.inner(index).is_empty()
             && (goes_on_across(index) || goes_on_across(self.inner(index).end))
+    }
+
+    /// Whether the section has a label such as "B2", and a neighbour has the label "B1" or "B3".
+    /// Authors label the steps of a recipe in this way. A lone label such as "S3" is a name.
+    pub fn is_lettered_step(&self, index: usize) -> bool {
+        let label = |part: usize| headings::lettered_label(&self.outline.headings.get(part)?.title);
+        let Some((letters, number)) = label(index) else { return false };
+        let before = index.checked_sub(1).and_then(|above| {
+            self.with_ancestors(above).find(|other| self.parents[*other] == self.parents[index])
+        });
+        let mut neighbours = before.into_iter().chain([self.inner(index).end]).filter_map(label);
+        neighbours.any(|other| other.0 == letters && other.1.abs_diff(number) == 1)
     }
 
     /// Whether the section is a long procedure in a series, such as "Workflow 2: Review a plan".
@@ -170,12 +184,13 @@ impl SectionedSkill<'_> {
             || lines.filter(is_unlisted).count() >= least
     }
 
-    /// Whether the code in `span` defines a function or class that the rest of SKILL.md often uses.
-    /// Every use of the skill then needs the definition.
+    /// Whether the code in `span` defines a function, class or shell variable that the rest of
+    /// SKILL.md often uses. Every use of the skill then needs the definition.
     pub fn defines_a_helper(&self, span: &Range<usize>) -> bool {
         const USES: usize = 3;
         let part = &self.source[span.clone()];
-        let names = Vec::from_iter(part.lines().filter_map(definition));
+        let names =
+            Vec::from_iter(part.lines().filter_map(|line| definition(line).or(variable(line))));
         if names.is_empty() {
             return false;
         }
@@ -184,6 +199,13 @@ impl SectionedSkill<'_> {
             let [all, own] = [all, &own].map(|uses| uses.get(name).copied().unwrap_or_default());
             all.uses >= own.uses + USES && all.definitions == own.definitions
         })
+    }
+
+    /// Whether at least two thirds of the section's text is in code blocks.
+    pub fn is_mostly_code(&self, index: usize) -> bool {
+        let span = self.span(index);
+        let code: usize = self.outline.code_blocks_in(&span).map(|block| block.span.len()).sum();
+        code * 3 >= span.len() * 2
     }
 
     pub fn has_code(&self, span: &Range<usize>) -> bool {
@@ -227,7 +249,7 @@ pub fn is_list_of_files(text: &str) -> bool {
     text.lines().filter(|line| names_a_reference(line)).count() >= LIST_OF_FILES
 }
 
-/// How often a text defines and uses each name of a function or class.
+/// How often a text defines and uses each name of a function, class or shell variable.
 pub type NameUses<'a> = HashMap<&'a str, Counts>;
 
 #[derive(Clone, Copy, Default)]
@@ -238,10 +260,8 @@ pub struct Counts {
 
 pub fn name_uses(source: &str) -> NameUses<'_> {
     let mut names = NameUses::default();
-    let lines = source
-        .lines()
-        .map(|line| line.trim_start().trim_start_matches("async ").trim_start_matches("export "));
-    for name in lines.filter_map(definition) {
+    let lines = source.lines().map(bare);
+    for name in lines.filter_map(|line| definition(line).or(variable(line))) {
         names.entry(name).or_default().definitions += 1;
     }
     if names.is_empty() {
@@ -262,6 +282,19 @@ fn definition(line: &str) -> Option<&str> {
         .into_iter()
         .find_map(|keyword| line.strip_prefix(keyword))?;
     Some(&rest[..text::run_end(rest, 0, is_in_name)]).filter(|name| !name.is_empty())
+}
+
+/// The name of the shell variable that `line` sets, such as `OUT_DIR`.
+fn variable(line: &str) -> Option<&str> {
+    let (name, value) = bare(line).split_once('=')?;
+    let is_name = name.len() > 2 && name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+    // A constant such as `PORT=8080` is a sample setting, which no later command depends on.
+    (is_name && value.contains('$')).then_some(name)
+}
+
+/// Removes the indentation and the keywords that can stand before a definition.
+fn bare(line: &str) -> &str {
+    line.trim_start().trim_start_matches("async ").trim_start_matches("export ")
 }
 
 fn is_in_name(c: char) -> bool {

@@ -309,19 +309,22 @@ fn summary(skill: &SectionedSkill, below: &Range<usize>, topic: Topic) -> Option
             headings::mentions(label, "purpose|goal|objective|when|目的|目标|目標")
                 && !directives::introduces(skill.source, first)
         }
-        None if directives::introduces(skill.source, first) => {
-            topic == Topic::Step
-                || !paragraph.contains(". ")
-                    && CONDITIONS.split('|').any(|word| starts_with_word(paragraph, word))
+        None if directives::introduces(skill.source, first) && is_condition(paragraph) => {
+            // The condition does not apply to the whole section if another case follows.
+            !paragraph.contains(". ") && !skill.prose(below).skip(1).any(is_condition)
         }
+        None if directives::introduces(skill.source, first) => topic == Topic::Step,
         None => true,
     };
     (is_short && says_what_or_when).then(|| first.lines(skill.source))
 }
 
-fn starts_with_word(sentence: &str, word: &str) -> bool {
-    let rest = sentence.to_lowercase().strip_prefix(word).map(|rest| rest.starts_with(' '));
-    rest.is_some_and(|is_whole| is_whole || !word.is_ascii())
+/// Whether `sentence` starts by saying when something applies.
+fn is_condition(sentence: &str) -> bool {
+    let sentence = sentence.trim_start_matches('*').to_lowercase();
+    CONDITIONS.split('|').any(|word| {
+        sentence.strip_prefix(word).is_some_and(|rest| rest.starts_with(' ') || !word.is_ascii())
+    })
 }
 
 /// The lines in `span` that must stay because they contain something that works only in SKILL.md,

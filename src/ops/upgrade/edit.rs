@@ -44,7 +44,12 @@ impl SkillEdit<'_> {
         for attempt in 0.. {
             let excess =
                 trial.plan_within(&mut plan.clone(), Some(room))?.after.lines.saturating_sub(most);
-            if excess == 0 || room == 0 {
+            if excess == 0 {
+                break;
+            }
+            if room == 0 {
+                // No lower limit helps, so let the split judge its gain against the real one.
+                room = most;
                 break;
             }
             room = room.saturating_sub(excess << attempt);

@@ -5,22 +5,22 @@ use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::{fixed_text, headings};
 use crate::base::text;
 use crate::files::Tree;
 use crate::skill::directives::Directives;
-use crate::syntax::outline::{BlockKind, Outline};
+use crate::syntax::outline::{Block, BlockKind, Outline};
 
 /// The fewest items that make a list an index of the skill's files.
 const LEAST_ITEMS: usize = 2;
 
-/// A bullet that starts with the path of a reference file, or with a link to one, such as
-/// ``- `references/api.md` - The endpoints``.
-static ITEM: LazyLock<Regex> = LazyLock::new(|| {
+/// The path of a reference file at the start of a text, or a link to one, and what joins it to its
+/// description. An example is ``**`references/api.md`** - The endpoints``.
+static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
-        ^(?<start>[-*+]\ [*`]*) (?:\[(?<label>[^\]]*)\]\()? (?<path>references/[^\s`*)]+\.md) (?<end>\)?[*`]*)
+        ^(?<start>[*`]*) (?:\[(?<label>[^\]]*)\]\()? (?<path>references/[^\s`*)]+\.md) (?<end>\)?[*`]*)
         (?: (?<joint>:\ |\ [-–—]\ ) | \s*$ )";
     Regex::new(pattern).expect("the pattern is valid")
 });
@@ -28,59 +28,114 @@ static ITEM: LazyLock<Regex> = LazyLock::new(|| {
 /// Words that make a list of files an instruction, as in "Read all of these first:".
 const ORDERS: &str = "all|every|each|first|before|全部|所有|先";
 
-/// The longest bulleted list in a SKILL.md in which every line names one of the skill's reference
-/// files. A generated list does not count, and nor does a list of files that the model must read.
+/// Words in the heading of a chapter that lists the skill's files.
+const INDEXES: &str =
+    "reference|references|resources|files|documentation|资源|資源|参考|參考|リソース";
+
+/// The longest bulleted list or two-column table in a SKILL.md in which every entry names one of the
+/// skill's reference files. A generated list does not count, and nor does a list of files that the
+/// model must read.
 pub struct FileList<'a> {
-    last_item: &'a str,
-    /// The byte offset where the last item's text ends.
+    last_entry: Entry<'a>,
+    /// The byte offset where the last entry's text ends.
     end: usize,
+}
+
+/// One line of the list.
+struct Entry<'a> {
+    layout: Layout<'a>,
+    mention: Captures<'a>,
+}
+
+enum Layout<'a> {
+    /// A list item with this marker, such as "- ".
+    Bullet(&'a str),
+    /// A table row with the file in this column, and its subject in the other.
+    Row(usize),
 }
 
 impl<'a> FileList<'a> {
     /// Searches `source`, the text of the SKILL.md in `folder`.
     pub fn find(tree: Tree, folder: &Path, source: &'a str, outline: &Outline) -> Option<Self> {
-        let names_a_file = |line: &str| {
-            ITEM.captures(line).is_some_and(|item| tree.is_file(&folder.join(&item["path"])))
-        };
         let is_an_order =
             |lead_in: &str| Directives::All.are_in(lead_in) || headings::mentions(lead_in, ORDERS);
         let generated = LazyCell::new(|| fixed_text::generated(source, outline));
+        let read = |block: &Block| {
+            let header_lines = match block.kind {
+                BlockKind::List => 0,
+                BlockKind::Table => 2,
+                _ => return None,
+            };
+            let list = source[block.span.clone()].trim_end();
+            let entries = list.lines().skip(header_lines).map(|line| {
+                Entry::parse(line)
+                    .filter(|entry| tree.is_file(&folder.join(&entry.mention["path"])))
+            });
+            let mut entries: Vec<_> = entries.collect::<Option<_>>()?;
+            let (count, end) = (entries.len(), block.span.start + list.len());
+            let is_index = count >= LEAST_ITEMS
+                && !is_about_one_chapter(outline, block)
+                && !generated.iter().any(|span| span.contains(&block.span.start));
+            Some((count, Self { last_entry: entries.pop().filter(|_| is_index)?, end }))
+        };
         let pairs = outline.blocks.iter().zip(outline.blocks.iter().skip(1));
-        let (start, list) = pairs
-            .filter(|(above, block)| {
-                block.kind == BlockKind::List && !is_an_order(&source[above.span.clone()])
-            })
-            .map(|(_, block)| (block.span.start, source[block.span.clone()].trim_end()))
-            .filter(|(_, list)| {
-                list.lines().count() >= LEAST_ITEMS && list.lines().all(names_a_file)
-            })
-            .filter(|(start, _)| !generated.iter().any(|span| span.contains(start)))
-            .max_by_key(|(_, list)| list.lines().count())?;
-        Some(Self { last_item: list.lines().last()?, end: start + list.len() })
+        let lists = pairs.filter_map(|(above, block)| {
+            read(block).filter(|_| !is_an_order(&source[above.span.clone()]))
+        });
+        lists.max_by_key(|(count, _)| *count).map(|(_, list)| list)
     }
 
-    /// Returns `source` with an item for each of `files`, in the style of the list's last item. Each
-    /// file is its path from the skill's folder, and its subject.
+    /// Returns `source` with an entry for each of `files`, in the style of the list's last entry.
+    /// Each file is its path from the skill's folder, and its subject.
     pub fn extended(&self, source: &str, files: &[(String, String)]) -> String {
         let newline = text::newline(source);
-        let items = files.iter().filter_map(|(path, subject)| self.item(path, subject));
-        let added: String = items.map(|item| format!("{newline}{item}")).collect();
+        let entries = files.iter().map(|(path, subject)| self.last_entry.like(path, subject));
+        let added: String = entries.map(|entry| format!("{newline}{entry}")).collect();
         [&source[..self.end], &added, &source[self.end..]].concat()
     }
+}
 
-    fn item(&self, path: &str, subject: &str) -> Option<String> {
-        let style = ITEM.captures(self.last_item)?;
-        let (start, end) = (&style["start"], &style["end"]);
-        let description = style
-            .name("joint")
-            .map(|joint| format!("{}{subject}", joint.as_str()))
-            .unwrap_or_default();
-        Some(match style.name("label") {
+/// Whether `list` is in a subsection of a chapter on some topic, and so lists only that topic's files.
+fn is_about_one_chapter(outline: &Outline, list: &Block) -> bool {
+    let mut above =
+        outline.headings.iter().rev().filter(|heading| heading.span.start < list.span.start);
+    let is_in_subsection = above.clone().next().is_some_and(|heading| heading.depth > 2);
+    let chapter = above.find(|heading| heading.depth == 2);
+    is_in_subsection && chapter.is_some_and(|chapter| !headings::mentions(&chapter.title, INDEXES))
+}
+
+impl<'a> Entry<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        if let Some((marker @ ("- " | "* " | "+ "), item)) = line.split_at_checked(2) {
+            return Some(Self { layout: Layout::Bullet(marker), mention: MENTION.captures(item)? });
+        }
+        let cells = line.trim_end().strip_prefix('|')?.strip_suffix('|')?;
+        let cells: [&str; 2] = Vec::from_iter(cells.split('|')).try_into().ok()?;
+        cells.into_iter().enumerate().find_map(|(column, cell)| {
+            Some(Self { layout: Layout::Row(column), mention: MENTION.captures(cell.trim())? })
+        })
+    }
+
+    /// A line in the style of this one, for the file at `path`.
+    fn like(&self, path: &str, subject: &str) -> String {
+        let (start, end) = (&self.mention["start"], &self.mention["end"]);
+        let joint = self.mention.name("joint");
+        let description =
+            joint.map(|joint| format!("{}{subject}", joint.as_str())).unwrap_or_default();
+        let mention = match self.mention.name("label") {
             None => format!("{start}{path}{end}{description}"),
             Some(label) if label.as_str().contains(".md") => {
                 format!("{start}[{path}]({path}{end}{description}")
             }
             Some(_) => format!("{start}[{}]({path}{end}", subject.replace(['[', ']'], "")),
-        })
+        };
+        match self.layout {
+            Layout::Bullet(marker) => format!("{marker}{mention}"),
+            Layout::Row(column) => {
+                let mut cells = [&mention, subject].map(|cell| cell.replace('|', "\\|"));
+                cells.rotate_left(column);
+                format!("| {} |", cells.join(" | "))
+            }
+        }
     }
 }

@@ -162,15 +162,22 @@ pub fn tags(text: &str) -> impl Iterator<Item = (&str, i64)> {
 }
 
 /// The start of the file's footer: a few lines of text below the only horizontal rule of the last
-/// section. A footer is about the whole skill, and is not a part of that section.
+/// section, or a last paragraph that starts with "Remember". A footer is about the whole skill, and
+/// is not a part of that section.
 pub fn footer(source: &str, outline: &Outline) -> Option<usize> {
     const MOST_LINES: usize = 10;
+    let remark = outline.blocks.last().filter(|last| {
+        last.kind == BlockKind::Paragraph
+            && source[last.span.clone()].trim_start_matches('*').starts_with("Remember")
+    });
     let mut last_section =
         outline.blocks.iter().rev().take_while(|block| block.kind != BlockKind::Heading);
-    let rule =
-        last_section.find(|block| !matches!(block.kind, BlockKind::Paragraph | BlockKind::List))?;
-    let is_footer = rule.kind == BlockKind::Rule
-        && last_section.all(|block| block.kind != BlockKind::Rule)
-        && source[rule.span.end..].trim().lines().count() <= MOST_LINES;
-    is_footer.then_some(rule.span.start)
+    let above_text =
+        last_section.find(|block| !matches!(block.kind, BlockKind::Paragraph | BlockKind::List));
+    let rule = above_text.filter(|rule| {
+        rule.kind == BlockKind::Rule
+            && last_section.all(|block| block.kind != BlockKind::Rule)
+            && source[rule.span.end..].trim().lines().count() <= MOST_LINES
+    });
+    rule.or(remark).map(|block| block.span.start)
 }

@@ -24,11 +24,11 @@ const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidel
 
 /// Words that mark a section as needed on every use of the skill, unless the section is inside a
 /// single step.
-const EVERY_USE: &str = "requirements|checklist|core|essential|primary|主要|required|security|output|report|return value|instructions|steps|task|behavior|\
-                         behaviors|usage|how to use|using the|using this|quick start|quick reference|run|mistakes|pitfalls|anti patterns|best practices|\
+const EVERY_USE: &str = "requirements|checklist|core|essential|primary|主要|required|security|output|report|reporting format|deliverable|return value|instructions|steps|task|behavior|\
+                         behaviors|usage|how to use|using the|using this|quick start|quick reference|cheat sheet|cheatsheet|run|mistakes|pitfalls|anti patterns|best practices|\
                          gotchas|standards|conventions|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
                          what is|related|see also|when to load|bundled|overview|concepts|file structure|directory structure|\
-                         philosophy|preferred|recommended|default|scope|roles|personas|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|要求|输出|輸出|安全";
+                         philosophy|preferred|recommended|default|scope|roles|personas|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|チェックリスト|アンチパターン|检查清单|檢查清單|反模式|出力形式|要求|输出|輸出|安全";
 
 /// Words that mark a section as a catalogue, of which one use of the skill needs only a part. These
 /// words take precedence over [`EVERY_USE`], as in "Core Capabilities".
@@ -39,8 +39,8 @@ const TOPICS: [(Topic, &str); 4] = [
     (Topic::Result, "template|templates|plantilla|模板|テンプレート"),
     (
         Topic::Trouble,
-        "troubleshooting|faq|common issues|known issues|common errors|known errors|error codes|common problems|\
-         debugging|常见问题|故障|トラブル",
+        "troubleshooting|faq|frequently asked questions|common issues|known issues|common errors|known errors|error codes|common problems|\
+         debugging|常见问题|故障|トラブル|よくある質問",
     ),
     (
         Topic::Examples,
@@ -83,10 +83,15 @@ impl Topic {
             Self::Examples => {
                 heading.split_once(" (").is_some_and(|(subject, _)| !mentions(subject, words))
             }
-            // "Template Syntax" is no template, but "Template for Bugs" is one.
-            Self::Result => heading
-                .strip_prefix("Template ")
-                .is_some_and(|rest| rest.starts_with(char::is_uppercase)),
+            // "Template Syntax" and "Email with Templates" are no templates, but "Template for Bugs"
+            // is one.
+            Self::Result => {
+                let is_noun = |rest: &str| rest.starts_with(char::is_uppercase);
+                heading.strip_prefix("Template ").is_some_and(is_noun)
+                    || heading
+                        .split_once(" with ")
+                        .is_some_and(|(subject, _)| !mentions(subject, words))
+            }
             // It is too late to prevent an error when something has gone wrong.
             Self::Trouble => mentions(heading, "prevention|prevented"),
             _ => false,
@@ -109,11 +114,16 @@ pub fn announces_rules(heading: &str) -> bool {
 /// as "Warning" usually concerns only the code beside it.
 pub fn labels_rules(label: &str) -> bool {
     mentions(label, "key rules|hard rules|constraints|convention|conventions|规则|規則|ルール")
-        || label.eq_ignore_ascii_case("rules")
+        || label.rsplit(' ').next().is_some_and(|last| last.eq_ignore_ascii_case("rules"))
 }
 
 pub fn announces_output(heading: &str) -> bool {
     mentions(heading, "output format|output template|output structure|输出格式|輸出格式|出力形式")
+}
+
+/// Whether the heading says that its section is the heart of the skill.
+pub fn is_central(heading: &str) -> bool {
+    mentions(heading, "core|main|most used")
 }
 
 pub fn announces_a_template(heading: &str) -> bool {
@@ -133,7 +143,8 @@ pub fn is_optional(heading: &str) -> bool {
     mentions(
         heading,
         "optional|advanced|alternative|fallback|legacy|only if|appendix|changelog|version history|\
-         migration guide|可选|可選|进阶|進階",
+         migration guide|migration notes|migration from|migrating from|case study|case studies|when needed|if needed|what s new|\
+         further reading|可选|可選|进阶|進階",
     )
 }
 
@@ -163,6 +174,17 @@ pub fn announces_setup(heading: &str) -> bool {
 
 pub fn is_numbered_step(heading: &str) -> bool {
     section::is_step(heading) || heading.starts_with(char::is_numeric)
+}
+
+/// The letters and the number of a label such as "A5." or "B-2a" at the start of `heading`. "Q1"
+/// labels a question, so it does not count.
+pub fn lettered_label(heading: &str) -> Option<(&str, u8)> {
+    let label = heading.split([' ', '.', ':']).next()?.trim_end_matches(char::is_lowercase);
+    let (letters, number) = label.split_at(label.find(char::is_numeric)?);
+    let is_label = letters.starts_with(|c: char| c.is_ascii_uppercase())
+        && letters.chars().all(|c| c.is_ascii_uppercase() || c == '-')
+        && letters != "Q";
+    Some((letters, number.parse().ok().filter(|_| is_label)?))
 }
 
 /// Removes a number such as "2." or "7.1" from the start of `heading`.

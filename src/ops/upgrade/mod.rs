@@ -1,6 +1,7 @@
 //! Plans `skill upgrade`, which raises a skill's level or restructures its SKILL.md. A command is
 //! first migrated to a skill, in the same plan.
 
+mod candidates;
 mod content;
 mod cut;
 mod edit;
@@ -21,6 +22,7 @@ mod sample;
 mod sets;
 mod settings;
 mod split;
+mod turns;
 mod unfit;
 
 use std::path::{Path, PathBuf};

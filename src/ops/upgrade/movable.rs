@@ -45,6 +45,9 @@ pub struct SectionedSkill<'a> {
     pub opening_end: usize,
     /// The index of the first step's heading, if at least three headings are steps such as "Step 2".
     pub first_step: Option<usize>,
+    /// Whether such steps make up at least a quarter of the body. If not, they are only a quick start
+    /// or one recipe, and the other chapters do not serve them.
+    pub is_procedure: bool,
     /// Whether the skill lists its reference files. Each new file then adds a line to that list.
     pub has_file_list: bool,
     /// For each heading, the index of its parent heading.
@@ -66,7 +69,7 @@ pub struct SectionedSkill<'a> {
     pub listed_files: BTreeSet<&'a str>,
     /// The bold labels that the file has more than once.
     pub repeated_labels: BTreeSet<&'a str>,
-    /// How the whole file uses each name of a function or class.
+    /// How the whole file uses each name of a function, class or shell variable.
     pub names: NameUses<'a>,
     /// The headings that the file has more than once.
     repeated_titles: BTreeSet<String>,
@@ -88,6 +91,8 @@ impl<'a> SectionedSkill<'a> {
         let frontmatter = Frontmatter::parse(source);
         let outline = Outline::parse(source, frontmatter.body_start);
         let (has_title, parents) = (section::has_title(&outline), outline.parents());
+        let repeated_titles =
+            repeated(outline.headings.iter().map(|heading| heading.title.clone()));
         let body = &source[frontmatter.body_start..];
         let body_lines = body.lines().count();
         let opening = body.split_inclusive('\n').take(body_lines.div_ceil(5));
@@ -103,7 +108,8 @@ impl<'a> SectionedSkill<'a> {
             has_file_list: false,
             names: content::name_uses(source),
             first_step: first_step(&outline),
-            essential: essential_sections(&outline, &parents, has_title),
+            is_procedure: false,
+            essential: essential_sections(&outline, &parents, has_title, &repeated_titles),
             series: headings::series(&outline, &parents),
             parents,
             is_rules: vec![],
@@ -112,7 +118,7 @@ impl<'a> SectionedSkill<'a> {
             lists_of_files: vec![],
             listed_files: BTreeSet::new(),
             repeated_labels: BTreeSet::new(),
-            repeated_titles: repeated(outline.headings.iter().map(|heading| heading.title.clone())),
+            repeated_titles,
             body_only: fixed_text::body_only(tree, source, &frontmatter, project),
             generated: fixed_text::generated(source, &outline),
             footer: fixed_text::footer(source, &outline),
@@ -133,8 +139,12 @@ impl<'a> SectionedSkill<'a> {
             // In "Example 2: Listing the rules", the word "rules" is only the entry's subject.
             let outer =
                 skill.parent_section(index).and_then(|parent| Topic::of(skill.title(parent)));
-            let is_entry = matches!(outer, Some(Topic::Examples | Topic::Trouble))
-                && skill.title(index).contains(": ");
+            let is_entry = skill.title(index).contains(": ")
+                && match outer {
+                    Some(Topic::Examples | Topic::Trouble) => true,
+                    Some(_) => skill.series[index].is_some() && skill.is_mostly_code(index),
+                    None => false,
+                };
             let is_announced = match is_entry {
                 true => Directives::All.are_in(skill.title(index)),
                 false => headings::announces_rules(skill.title(index)),
@@ -150,6 +160,10 @@ impl<'a> SectionedSkill<'a> {
         let lists = skill.lists_of_files.iter();
         skill.listed_files =
             lists.flat_map(|span| content::references(&source[span.clone()])).collect();
+        let steps = skill.indices().filter(|index| section::is_step(skill.title(*index)));
+        let steps = directives::joined(source, steps.map(|index| skill.span(index)).collect());
+        let step_lines: usize = steps.into_iter().map(|span| source[span].lines().count()).sum();
+        skill.is_procedure = step_lines * 4 >= body_lines;
         skill.repeated_labels = repeated(skill.labels(&(0..source.len())));
         skill
     }
@@ -389,6 +403,7 @@ fn essential_sections(
     outline: &Outline,
     parents: &[Option<usize>],
     has_title: bool,
+    repeated_titles: &BTreeSet<String>,
 ) -> Vec<Option<Section>> {
     let mut essential =
         Vec::from_iter(outline.headings.iter().map(|heading| Section::of(&heading.title)));
@@ -401,10 +416,14 @@ fn essential_sections(
     let pairs = outline.headings.iter().zip(parents);
     for (section, (heading, parent)) in essential.iter_mut().zip(pairs) {
         // "When to use" under "Advanced: Caching" is about caching, and not about the skill.
-        let is_in_optional = parent.is_some_and(|parent| {
-            !(has_title && parent == 0) && headings::is_optional(&outline.headings[parent].title)
+        // So is an "Overview" that several chapters have.
+        let is_repeated =
+            *section != Some(Section::Process) && repeated_titles.contains(&heading.title);
+        let is_about_parent = parent.is_some_and(|parent| {
+            !(has_title && parent == 0)
+                && (is_repeated || headings::is_optional(&outline.headings[parent].title))
         });
-        let is_aside = (heading.depth > shallowest[section].max(2) || is_in_optional)
+        let is_aside = (heading.depth > shallowest[section].max(2) || is_about_parent)
             && !section::is_step(&heading.title);
         section.take_if(|_| is_aside);
     }

@@ -21,6 +21,9 @@ use crate::template::builtin;
 /// The most parts of a section that a pointer lists. A longer list is left out.
 const MOST_PARTS: usize = 20;
 
+/// Subheadings and labels that any topic can have, so that they say nothing about this one.
+const FIELDS: &str = "input|output|before|after|problem|solution|purpose|result|note|user|you|when to use|how to use";
+
 /// The pointer from the SKILL.md at `path` to `file`, which receives the text of `cut`.
 pub fn line(
     skill: &SectionedSkill,
@@ -32,13 +35,14 @@ pub fn line(
 ) -> Result<String> {
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));
     // The author's lead-in, such as "On Windows, run:", already says when the text applies.
-    let is_block = cut.follows_a_colon(skill) && matches!(cut.topic, Topic::Step | Topic::Lookup);
+    let has_lead_in = cut.follows_a_colon(skill);
     let parts = parts(skill, cut);
     let is_whole = parts.len() > 1 && starts_early(skill, cut, parts[0]);
     let data = json!({
         "link": links::encode(&path),
         "path": path,
-        "topic": if is_block { Topic::Block } else { cut.topic },
+        "topic": if has_lead_in && cut.topic == Topic::Step { Topic::Block } else { cut.topic },
+        "has_lead_in": has_lead_in,
         "is_template": headings::announces_a_template(skill.title(cut.index)),
         "is_example": SampleKind::of(skill.title(cut.index)).is_some_and(SampleKind::is_example),
         "is_several": skill.title(cut.index).to_lowercase().contains("examples"),
@@ -55,11 +59,14 @@ pub fn line(
 fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
     let mut parts = subheadings(skill, cut);
     if parts.is_empty() && !matches!(cut.topic, Topic::Result | Topic::Block) {
-        // A label that the file repeats, such as "Solution", names no subject. Nor does a label that
-        // starts a note near the end.
-        parts
-            .extend(skill.labels(&cut.span).filter(|label| !skill.repeated_labels.contains(label)));
-        if parts.first().is_some_and(|first| !starts_early(skill, cut, first)) {
+        // A label names no subject if the file repeats it, as with "Solution", or if it is a
+        // condition. Nor does a lone label, or one that starts a note near the end.
+        parts.extend(
+            skill.labels(&cut.below_pointer()).filter(|label| {
+                !skill.repeated_labels.contains(label) && !label.starts_with("If ")
+            }),
+        );
+        if parts.len() < 2 || !starts_early(skill, cut, parts[0]) {
             return vec![];
         }
     }
@@ -71,7 +78,7 @@ fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
         let is_bare_step = section::is_step(part) && part.ends_with(char::is_numeric);
         !headings::is_generic(part)
             && !is_bare_step
-            && !["Input", "Output", "Before", "After"].contains(part)
+            && !FIELDS.split('|').any(|field| field.eq_ignore_ascii_case(part))
     };
     without_common_label(parts.filter(is_a_subject).collect())
 }

@@ -30,6 +30,9 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
             _ if skill.leads_to_files(&skill.own_span(index)) && !skill.is_pointer(index) => {
                 Role::EveryUse
             }
+            _ if skill.is_lettered_step(index) && outer != Role::Topic(Topic::Trouble) => {
+                Role::EveryUse
+            }
             // The numbered parts of a document that the skill writes are not steps.
             _ if is_in_output && headings::is_numbered_step(title) => Role::EveryUse,
             (Role::Topic(Topic::Step), Some(topic @ (Topic::Examples | Topic::Trouble))) => {
@@ -46,8 +49,10 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
             {
                 Role::Topic(topic)
             }
+            (Role::Process, _) if skill.handles_failed_steps(index) => Role::Topic(Topic::Trouble),
             (Role::Process, _) => Role::Topic(Topic::Step),
             (Role::Topic(topic), _) => Role::Topic(own.unwrap_or(topic)),
+            (_, Some(Topic::Trouble)) if headings::is_central(title) => Role::EveryUse,
             (_, Some(topic @ (Topic::Examples | Topic::Trouble))) => Role::Topic(topic),
             _ if skill.is_part_of_one_list(index) => Role::EveryUse,
             _ if skill.handles_failed_steps(index) => Role::Topic(Topic::Trouble),

@@ -186,7 +186,10 @@ pub fn sectioned<'a>(
     let stems = BTreeSet::from_iter(stems.map(|stem| text::folded(stem).replace('_', "-")));
     skill.with_own_file = skill
         .indices()
-        .filter(|index| stems.contains(&file_stem(&skill.subject(*index))))
+        .filter(|index| {
+            let stem = file_stem(&skill.subject(*index));
+            stems.iter().any(|other| have_one_topic(&stem, other))
+        })
         .collect();
     for typed in &options.keep {
         let mut found = with_title(&skill, typed);
@@ -203,6 +206,16 @@ pub fn sectioned<'a>(
         skill.kept.extend(found);
     }
     Ok(skill)
+}
+
+/// Whether two files with these stems seem to be about the same topic, as `auth` and `auth-patterns`
+/// do. They are if one has all of the other's words, leaving aside words such as "patterns".
+fn have_one_topic(stem: &str, other: &str) -> bool {
+    let [words, others] = [stem, other].map(|stem| {
+        BTreeSet::from_iter(stem.split('-').filter(|word| !headings::is_generic(word)))
+    });
+    let is_part = |part: &BTreeSet<_>, whole| !part.is_empty() && part.is_subset(whole);
+    stem == other || is_part(&words, &others) || is_part(&others, &words)
 }
 
 /// Chooses the ranges of text to move out of SKILL.md, in file order and not overlapping. Also

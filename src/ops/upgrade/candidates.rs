@@ -1,0 +1,96 @@
+//! Finds every cut that `--max-lines` may make in a SKILL.md.
+
+use super::cut::{self, Cut};
+use super::headings::{self, Topic};
+use super::movable::SectionedSkill;
+use super::role::{Role, roles};
+use super::sample;
+use crate::skill::section;
+
+/// A section must shorten SKILL.md by at least this many lines to be worth an extra file read.
+pub const LEAST_SAVING: usize = 15;
+
+/// The fewest lines that a step must have to move, unless it is a fifth of the body. Every use reads
+/// a step, so a short step costs more as a file than it saves.
+const LEAST_STEP: usize = 60;
+
+/// The possible cuts, which may overlap. They include `long`, the cuts that `--split` makes.
+pub fn all(skill: &SectionedSkill, long: &[Cut]) -> Vec<Cut> {
+    let roles = roles(skill);
+    let is_long = |index: &usize| long.binary_search_by_key(index, |cut| cut.index).is_ok();
+    let can_move = |index: &usize| skill.own_pin(*index).is_none() && !skill.is_pointer(*index);
+    let mut cuts = long.to_vec();
+    for index in skill.indices().filter(|index| can_move(index) && !is_long(index)) {
+        if roles[index] == Role::Topic(Topic::Step) {
+            cuts.extend(Cut::of_longest_block(skill, index));
+        }
+        cuts.extend(section_cut(skill, &roles, index));
+    }
+    // Every use needs the sample of the output, but only at its last step.
+    cuts.extend(sample::all(skill).into_iter().map(|(_, cut)| cut).filter(|cut| {
+        roles[cut.index] == Role::EveryUse
+            && cut.topic == Topic::Result
+            && cut.saving(skill) >= cut::LEAST_BLOCK
+            && cut.is_clean(skill)
+    }));
+    cuts.retain(|cut| cut.saving(skill) >= LEAST_SAVING);
+    cuts
+}
+
+/// The cut for the section at `index`, if the whole section can move. For a step, the text above its
+/// first subheading may move alone.
+fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<Cut> {
+    let is_workflow = skill.is_one_of_several_workflows(index);
+    let topic = match roles[index] {
+        _ if skill.is_index(&skill.span(index)) => return None,
+        _ if !skill.body_only_in(&skill.outline.headings[index].span).is_empty() => return None,
+        _ if is_workflow => Topic::Workflow,
+        Role::EveryUse | Role::Process => return None,
+        Role::Topic(Topic::Step) => Topic::Step,
+        Role::Topic(Topic::Lookup) if section::is_step(skill.title(index)) => Topic::Step,
+        _ if skill.is_list_entry(index) => return None,
+        Role::Topic(topic) => topic,
+        Role::Unknown if skill.is_reference(index) => Topic::Lookup,
+        Role::Unknown => return None,
+    };
+    let title = skill.title(index);
+    let is_needed_part = skill.is_subsection(index)
+        && headings::is_for_every_use(title)
+        && !headings::is_optional(title);
+    if topic == Topic::Lookup && is_needed_part {
+        return None;
+    }
+    // In a procedure, a chapter of code or tables is usually needed by the steps, unless its heading
+    // calls it reference material. A short one must also follow the first step.
+    let is_announced = Topic::of(title).is_some() || headings::is_catalogue(title);
+    let serves_steps = skill
+        .first_step
+        .filter(|_| skill.is_procedure)
+        .is_some_and(|first| !is_announced || index < first && skill.lines(index) < LEAST_STEP);
+    if topic == Topic::Lookup && serves_steps && !skill.is_subsection(index) {
+        return None;
+    }
+    let must_stay = |inner: usize| {
+        let is_needed = matches!(roles[inner], Role::EveryUse | Role::Process)
+            && skill.own_pin(inner).is_none();
+        let is_own_step = roles[inner] == Role::Topic(Topic::Step) && topic != Topic::Step;
+        // A workflow takes its own steps along. Two workflows do not share a file, because one use
+        // of the skill needs only one of them.
+        (is_needed || is_own_step) && !is_workflow
+            || skill.is_one_of_several_workflows(inner)
+            || !skill.body_only_in(&skill.own_span(inner)).is_empty()
+    };
+    // Do not move over two thirds of the skill into one file. Every use would have to read that
+    // file, so nothing would be saved.
+    let is_most = |cut: &Cut| cut.lines(skill) * 3 > skill.body_lines * 2;
+    let is_needed_step = |cut: &Cut| {
+        let is_short = cut.lines(skill) < LEAST_STEP.min(skill.body_lines / 5);
+        topic == Topic::Step && (is_short || cut.hides_control_flow(skill))
+    };
+    let is_worthwhile = |cut: &Cut| cut.is_clean(skill) && !is_most(cut) && !is_needed_step(cut);
+    let whole = (!skill.inner(index).any(must_stay))
+        .then(|| Cut::new(skill, index, skill.span(index), topic));
+    let own =
+        || (topic == Topic::Step).then(|| Cut::new(skill, index, skill.own_span(index), topic));
+    whole.filter(is_worthwhile).or_else(|| own().filter(is_worthwhile))
+}
