@@ -154,11 +154,17 @@ impl<'a> CheckedFile<'a> {
     fn may_be_a_file(&self, need: &PathNeed) -> bool {
         let first_name = need.path.split('/').next().unwrap_or_default();
         let has_first_name = |base: &Base| {
-            let folder = self.site().folder(*base);
-            folder.and_then(|folder| self.context.workspace.real_case(folder, first_name)).is_some()
+            let children = self
+                .site()
+                .folder(*base)
+                .and_then(|folder| self.context.workspace.children(folder));
+            children.is_some_and(|children| {
+                children.iter().any(|(child, _)| paths::is_named_like(child, first_name))
+            })
         };
         !need.is_mention()
-            || ["reference", "references", "scripts", "commands", ".claude"].contains(&first_name)
+            || ["", ".", "..", "reference", "references", "scripts", "commands", ".claude"]
+                .contains(&first_name)
             || self.site().bases(need).is_none_or(|bases| bases.iter().any(has_first_name))
     }
 

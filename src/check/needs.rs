@@ -156,13 +156,29 @@ impl<'a> CheckedNeed<'a, '_> {
     /// Whether the path's line suggests that the file is optional, is an example or will be
     /// created.
     pub fn may_be_absent(self) -> bool {
-        const WORDS: &str = "exist exists present available optional example examples create creates created write writes \
-                             save generate generates generated add move";
+        const WORDS: [&str; 18] = [
+            "exist",
+            "exists",
+            "present",
+            "available",
+            "optional",
+            "example",
+            "examples",
+            "create",
+            "creates",
+            "created",
+            "write",
+            "writes",
+            "save",
+            "generate",
+            "generates",
+            "generated",
+            "add",
+            "move",
+        ];
         let line = self.line().to_lowercase();
-        let is_among = |word: &str| {
-            WORDS.split(' ').any(|known| known == word.trim_matches(|c: char| !c.is_alphanumeric()))
-        };
-        line.split_whitespace().any(is_among)
+        let mut words = line.split_whitespace();
+        words.any(|word| WORDS.contains(&word.trim_matches(|c: char| !c.is_alphanumeric())))
             || ["存在", "创建", "生成"].iter().any(|word| line.contains(word))
     }
 

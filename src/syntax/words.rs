@@ -129,10 +129,9 @@ fn word_end(source: &str, mut at: usize, substitutions: &mut Vec<Range<usize>>) 
                 }
             }
             (_, Some(_)) => {}
-            (b'"' | b'\'', None)
-                if line().lines().next().is_some_and(|line| line.contains(byte as char)) =>
-            {
-                open_quote = Some(byte);
+            (b'"' | b'\'', None) => {
+                let next = line().bytes().find(|next| *next == byte || *next == b'\n');
+                open_quote = next.filter(|next| *next == byte);
             }
             // Authors sometimes write `$<NAME>` by mistake for `${NAME}`. Keep it inside the
             // current word, and do not read its `<` and `>` as redirections.

@@ -84,17 +84,17 @@ pub fn bases(workspace: &Workspace, pairs: &[(&Entry, PathBuf)]) -> HashMap<Path
     bases
 }
 
-/// Whether each text lacks most of the other's lines, and more of them than an ordinary edit would
+/// Whether each text lacks most of the other's lines, and one lacks more than an ordinary edit would
 /// change. Searching git's history or comparing the two texts is then not worth the time.
 pub fn are_far_apart(command: &str, skill: &str) -> bool {
     const EDITED_LINES: usize = 10;
-    let lacks_most = |text: &str, other: &str| {
-        let own_lines = HashSet::from_iter(text.lines());
-        let lines = other.lines().filter(|line| !line.trim().is_empty());
-        let missing = lines.clone().filter(|line| !own_lines.contains(line)).count();
-        missing > EDITED_LINES && missing as f32 > (1.0 - LEAST_SHARE) * lines.count() as f32
-    };
-    lacks_most(skill, command) && lacks_most(command, skill)
+    let [command, skill] = [command, skill].map(|body| {
+        let lines = text::lines(body).map(|(_, line)| line).filter(|line| !line.trim().is_empty());
+        HashSet::from_iter(Vec::from_iter(lines))
+    });
+    let (shared, longest) = (command.intersection(&skill).count(), command.len().max(skill.len()));
+    (shared as f32) < LEAST_SHARE * command.len().min(skill.len()) as f32
+        && longest - shared > EDITED_LINES
 }
 
 fn decoded(bytes: &[u8]) -> Option<String> {
@@ -152,4 +152,20 @@ fn closest(mut versions: Vec<String>, skill: &str) -> Option<MergeBase> {
     let kept = diff.iter_all_changes().filter(|change| change.tag() == ChangeTag::Equal).count();
     let is_source = kept as f32 >= LEAST_SHARE * body(&migrated).lines().count() as f32;
     is_source.then(|| MergeBase { migrated: Version::Command(migrated.clone()), later: versions })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn texts_are_far_apart_if_they_share_little_and_one_is_long() {
+        let lines =
+            |word: &str, count| String::from_iter((0..count).map(|n| format!("{word} {n}\n")));
+        let (long, short) = (lines("step", 40), lines("call", 3));
+        assert!(are_far_apart(&long, &short) && are_far_apart(&short, &long));
+        assert!(!are_far_apart(&short, &lines("run", 3)), "a short text is soon rewritten");
+        assert!(!are_far_apart(&(short.clone() + &long), &short), "the command only grew");
+        assert!(!are_far_apart(&long, ""));
+    }
 }

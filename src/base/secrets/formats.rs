@@ -8,9 +8,11 @@ use aho_corasick::AhoCorasick;
 use super::{Secret, values};
 use crate::base::text;
 
-/// The known token formats. Each entry has the prefix, the minimum number of characters after the
-/// prefix, and the description to use in messages.
-const FORMATS: [(&str, usize, &str); 31] = [
+/// A token's prefix, the minimum number of characters after the prefix, and the description to use
+/// in messages.
+type Format = (&'static str, usize, &'static str);
+
+const FORMATS: [Format; 31] = [
     ("sk-", 32, "an API key"),
     ("sk_live_", 24, "a Stripe key"),
     ("rk_live_", 24, "a Stripe key"),
@@ -47,14 +49,24 @@ const PRIVATE_KEY: &str = "PRIVATE KEY-----";
 const PGP_KEY: &str = "PRIVATE KEY BLOCK-----";
 const PUTTY_KEY: &str = "Private-Lines: ";
 
-static PREFIXES: LazyLock<Option<AhoCorasick>> =
-    LazyLock::new(|| text::finder(FORMATS.map(|(prefix, ..)| prefix)));
+/// The formats in two groups, each with a searcher for its prefixes. A searcher stops at far fewer
+/// false matches if all its words have four bytes or more, so the shorter prefixes get their own.
+static GROUPS: LazyLock<[(Vec<Format>, Option<AhoCorasick>); 2]> = LazyLock::new(|| {
+    let (short, long) = FORMATS.into_iter().partition(|(prefix, ..)| prefix.len() < 4);
+    [short, long].map(|formats: Vec<Format>| {
+        let finder = text::finder(formats.iter().map(|(prefix, ..)| prefix));
+        (formats, finder)
+    })
+});
 
-/// Finds the tokens in `source` that have a known prefix. Each span excludes the prefix.
-pub fn find(source: &str) -> impl Iterator<Item = Secret> {
-    let prefixes = PREFIXES.iter().flat_map(move |finder| finder.find_iter(source));
-    prefixes.filter_map(move |found| {
-        let (prefix, shortest, description) = FORMATS[found.pattern().as_usize()];
+/// Finds the tokens in `source` that have a known prefix, sorted by position. Each span excludes the
+/// prefix.
+pub fn find(source: &str) -> Vec<Secret> {
+    let prefixes = GROUPS.iter().flat_map(|(formats, finder)| {
+        let found = finder.iter().flat_map(|finder| finder.find_iter(source));
+        found.map(|found| (found, formats[found.pattern().as_usize()]))
+    });
+    let secrets = prefixes.filter_map(|(found, (prefix, shortest, description))| {
         if source[..found.start()].ends_with(|c: char| c.is_ascii_alphanumeric()) {
             return None;
         }
@@ -72,7 +84,10 @@ pub fn find(source: &str) -> impl Iterator<Item = Secret> {
         };
         let is_real = token.len() >= shortest && values::could_follow_a_prefix(token);
         is_real.then(|| Secret { span: text::span_of(source, token), description })
-    })
+    });
+    let mut secrets = Vec::from_iter(secrets);
+    secrets.sort_by_key(|secret| secret.span.start);
+    secrets
 }
 
 fn is_token_char(c: char) -> bool {

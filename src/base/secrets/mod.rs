@@ -34,7 +34,9 @@ const SHORTEST: usize = 11;
 
 /// Finds the likely secrets in `source`, sorted by position.
 pub fn find(source: &str) -> Vec<Secret> {
-    in_order(formats::find(source).chain(labels::find(source, Certainty::Likely)).collect())
+    in_order(
+        formats::find(source).into_iter().chain(labels::find(source, Certainty::Likely)).collect(),
+    )
 }
 
 /// Like [`find`], but also finds the logins that are saved in a data file such as `config.json`.
@@ -84,7 +86,7 @@ pub fn masked_part<'a>(path: &str, source: &'a str, part: Range<usize>) -> Cow<'
     if source.len() < SHORTEST {
         return source[part].into();
     }
-    let formatted: Vec<Secret> = formats::find(source).collect();
+    let formatted = formats::find(source);
     let mut spans = formats::other_parts(source, &formatted);
     // A label is on the same line as its secret.
     let first_line = text::line_at(source, part.start).start;

@@ -1,7 +1,6 @@
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use memchr::memmem;
 
 use super::prelude::*;
 
@@ -34,8 +33,6 @@ const HEDGES: [&str; 4] = ["it exists", "if present", "if available", "equivalen
 
 /// The most parts of a path that are looked up in the repository.
 const MOST_PARTS: usize = 8;
-
-static HOME_STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(HOMES));
 
 fn check(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     let is_needed = |home: &Range<usize>| {
@@ -91,8 +88,10 @@ fn check_text(
     findings: &mut Vec<Finding>,
 ) {
     let at = |rule, span, message: String| Finding::new(rule, message).at(path, source, span);
-    let homes = HOME_STARTS.iter().flat_map(|starts| starts.find_iter(source));
-    let homes = homes.filter_map(|start| home(source, start.range())).take(MAX_FINDINGS);
+    let starts = HOMES.iter().flat_map(|start| {
+        memmem::find_iter(source.as_bytes(), start).map(|at| at..at + start.len())
+    });
+    let homes = starts.filter_map(|start| home(source, start)).take(MAX_FINDINGS);
     findings.extend(homes.map(|span| {
         let before = source[text::line_near(source, span.start).start..span.start].trim_start();
         let is_comment_or_test =

@@ -119,46 +119,35 @@ impl Collector<'_> {
 
     fn markdown(&mut self, from: usize, role: FileRole, code: &Code) {
         let source = self.source;
-        let mut words = paths::find(source, from..source.len());
-        if role == FileRole::Instructions {
-            words.extend(paths::bare_imports(source));
-            words.sort_by_key(|word| word.span.start);
-        }
-        if words.is_empty() {
-            return;
-        }
         let injections =
             if role == FileRole::Prompt { body::injections(source, from) } else { vec![] };
         let links = links::links(source);
-        // A code block or link is parsed whole when its first path is reached. `parsed_to` marks
-        // its end, so that its other paths are skipped.
-        let mut parsed_to = from;
-        for word in words.into_iter().take(limits::NEEDS) {
-            let start = word.span.start;
-            if start < parsed_to {
-                continue;
-            }
+        // A code block or link is parsed whole when its first path is reached. The search for the
+        // next path then starts after it.
+        let mut rest = from..source.len();
+        for _ in 0..limits::NEEDS {
+            let Some(word) = paths::take_first(source, &mut rest) else { break };
+            let (start, mut parsed_to) = (word.span.start, rest.start);
             let injection = injections
                 .get(injections.partition_point(|injection| injection.command.end <= start));
             let link = links
                 .get(links.partition_point(|link| link.span.end <= start))
                 .filter(|link| link.span.start <= start);
-            let (fence, span) = (code.fence_at(start), code.around(source, start));
-            let lead =
-                source[..start].strip_suffix('"').unwrap_or(&source[..start]).strip_suffix('@');
-            let starts_word = |lead: &str| lead.chars().next_back().is_none_or(char::is_whitespace);
+            let fence = code.fence_at(start);
+            let span = fence.is_none().then(|| code.around(source, start)).flatten();
+            let is_code = fence.is_some() || span.is_some();
 
             if let Some(injection) = injection.filter(|injection| injection.command.start <= start)
             {
                 parsed_to = injection.command.end;
                 self.shell(injection.command.clone(), Place::Injection);
-            } else if lead.is_some_and(starts_word)
-                && (role == FileRole::Prompt || role == FileRole::Instructions && span.is_none())
+            } else if follows_an_at_sign(source, start)
+                && (role == FileRole::Prompt || role == FileRole::Instructions && !is_code)
             {
                 let quoting =
                     if source[..start].ends_with('"') { Quoting::Double } else { Quoting::None };
                 self.add(word, Place::Include, |need| need.quoting = quoting);
-            } else if let Some(link) = link.filter(|_| span.is_none()) {
+            } else if let Some(link) = link.filter(|_| !is_code) {
                 parsed_to = link.span.end;
                 self.link(word, link);
             } else if let Some(fence) = fence.filter(|fence| {
@@ -174,20 +163,36 @@ impl Collector<'_> {
                         ..parsed_to,
                     Place::Shell,
                 );
-            } else if let Some(span) = span.filter(|_| fence.is_none()) {
+            } else if let Some(span) = span {
                 parsed_to = span.end;
                 self.code_span(span);
             } else {
                 self.prose(word);
             }
+            rest.start = rest.start.max(parsed_to);
         }
+        if role == FileRole::Instructions {
+            self.bare_imports(code);
+        }
+    }
+
+    /// Adds the imports that do not look like paths, such as `@Makefile`.
+    fn bare_imports(&mut self, code: &Code) {
+        let source = self.source;
+        for word in paths::bare_imports(source).take(limits::NEEDS) {
+            let start = word.span.start;
+            if follows_an_at_sign(source, start) && code.around(source, start).is_none() {
+                self.add(word, Place::Include, |_| {});
+            }
+        }
+        self.needs.sort_by_key(|need| need.span.start);
     }
 
     /// Adds a path in ordinary prose. A file after a verb, as in "run scripts/a.sh", is recorded as
     /// a script that gets executed.
     fn prose(&mut self, word: PathWord) {
-        let last_name = self.source[word.span.clone()].rsplit_once('/').map(|(_, name)| name);
-        let is_file = last_name.is_some_and(|name| name.contains('.'));
+        let path = &self.source[word.span.clone()];
+        let is_file = paths::last_dot(path).is_some() && path.contains('/');
         let is_run = is_file && says_to_run(self.source, word.span.start);
         let usage = if is_run { Usage::Interpreted } else { Usage::Other };
         self.add(word, Place::Prose, |need| need.usage = usage);
@@ -230,9 +235,8 @@ impl Collector<'_> {
     fn shell(&mut self, code: Range<usize>, place: Place) {
         let scalar = self.scalar.clone();
         let source = scalar.as_ref().map_or(self.source, |scalar| &scalar.text);
-        let mut words = paths::find(source, code.clone());
-        words.truncate(limits::NEEDS);
-        if words.is_empty() {
+        let mut words = paths::find(source, code.clone()).take(limits::NEEDS).peekable();
+        if words.peek().is_none() {
             return;
         }
         let commands = words::commands(source, code);
@@ -273,9 +277,8 @@ impl Collector<'_> {
                 extend_over_quoted(&mut word, rest, place);
             }
             // A script may import a module without its file extension, as in `require("./util")`.
-            let file_name = source[word.span.clone()].rsplit('/').next();
             let is_module =
-                place == Place::Script && !file_name.is_some_and(|name| name.contains('.'));
+                place == Place::Script && paths::last_dot(&source[word.span.clone()]).is_none();
             word.is_whole &=
                 !(rest.starts_with(['@', '%', '=']) || is_module && word.anchor == Anchor::None);
             let follows_cd =
@@ -340,6 +343,12 @@ fn has_arguments(hooks: &Value, command: &str) -> bool {
     }
 }
 
+/// Whether the path at `offset` comes after an `@` that starts a word, as an include does.
+fn follows_an_at_sign(source: &str, offset: usize) -> bool {
+    let lead = source[..offset].strip_suffix('"').unwrap_or(&source[..offset]).strip_suffix('@');
+    lead.is_some_and(|lead| lead.chars().next_back().is_none_or(char::is_whitespace))
+}
+
 /// Whether the word before `offset` is a verb such as "run", or an interpreter.
 fn says_to_run(source: &str, offset: usize) -> bool {
     let lead =
@@ -363,13 +372,13 @@ fn leaves_project(source: &str, command: &Command) -> bool {
     let is_cd = arguments
         .next()
         .is_some_and(|program| ["cd", "pushd"].contains(&&source[program.span.clone()]));
-    let is_project = |word: &PathWord| {
+    let is_project = |word: PathWord| {
         matches!(word.anchor, Anchor::WorkingFolder | Anchor::Variable(Variable::ProjectDir, _))
             && word.path_start == word.span.end
     };
     is_cd
         && !arguments
-            .any(|folder| paths::find(source, folder.span.clone()).first().is_some_and(is_project))
+            .any(|folder| paths::find(source, folder.span.clone()).next().is_some_and(is_project))
 }
 
 /// Whether `word` is a file name pattern, as in `find -name a.md`. A pattern does not refer to one
@@ -460,5 +469,13 @@ cd s && python3 -u tool.py # s/comment.md
         ];
         assert_eq!(found, expected);
         assert_eq!(&source[needs[2].span.clone()], "s/hook.sh");
+    }
+
+    #[test]
+    fn instructions_import_a_name_without_an_extension_outside_code() {
+        let source = "@Makefile, @docs/a.md, `@Quoted`, me@host\n\n```\n@Fenced\n```\n@LICENSE";
+        let needs = Needs::find(source, FileRole::Instructions).paths;
+        let found = Vec::from_iter(needs.iter().map(|need| (&*need.path, need.place)));
+        assert_eq!(found, ["Makefile", "docs/a.md", "LICENSE"].map(|path| (path, Place::Include)));
     }
 }

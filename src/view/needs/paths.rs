@@ -78,8 +78,14 @@ const ASSIGNMENTS_BYTES: usize = 4000;
 
 /// Finds the paths in `source[part]`. A word counts as a path if it has an [`Anchor`] such as `~/`,
 /// a `/` or a file extension.
-pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
-    let (whole, source, mut at, mut found) = (source, &source[..part.end], part.start, vec![]);
+pub fn find(source: &str, part: Range<usize>) -> impl Iterator<Item = PathWord> {
+    let mut rest = part;
+    std::iter::from_fn(move || take_first(source, &mut rest))
+}
+
+/// Finds the first path in `whole[part]`, and shortens `part` to the text after that path.
+pub fn take_first(whole: &str, part: &mut Range<usize>) -> Option<PathWord> {
+    let (source, mut at) = (&whole[..part.end], part.start);
     while let Some(mark) =
         memchr::memchr3(b'/', b'.', b'$', &source.as_bytes()[at..]).map(|offset| at + offset)
     {
@@ -129,7 +135,8 @@ pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
                 && !rest.starts_with("** ")
                 || rest.starts_with("\\ ")
                 || rest.starts_with("..."));
-            found.push(PathWord {
+            part.start = at;
+            return Some(PathWord {
                 span: start..end,
                 anchor,
                 path_start: path_start.min(end),
@@ -137,7 +144,7 @@ pub fn find(source: &str, part: Range<usize>) -> Vec<PathWord> {
             });
         }
     }
-    found
+    None
 }
 
 /// Finds imports such as `@Makefile`, which have no `/` or extension, so that only the `@` shows
@@ -180,7 +187,7 @@ fn is_dot_folder(text: &str) -> bool {
 /// Removes trailing text that is not part of the path: a sentence's final period, or Chinese text
 /// that directly follows the file extension.
 fn trimmed(path: &str) -> &str {
-    let last_dot = path.rfind('.').filter(|dot| !path[*dot..].contains('/'));
+    let last_dot = last_dot(path);
     let path =
         &path[..last_dot.map_or(path.len(), |dot| text::run_end(path, dot, |c| c.is_ascii()))];
     if path == "." || path.ends_with("/..") || path == ".." {
@@ -190,14 +197,21 @@ fn trimmed(path: &str) -> &str {
     }
 }
 
+/// The offset of the last dot in the last name of `path`.
+pub fn last_dot(path: &str) -> Option<usize> {
+    let mark = path.bytes().rposition(|byte| byte == b'.' || byte == b'/')?;
+    path[mark..].starts_with('.').then_some(mark)
+}
+
 fn is_path(anchor: Anchor, path: &str) -> bool {
-    let has_ending = path.rsplit_once('.').is_some_and(|(stem, ending)| {
-        !stem.is_empty()
+    let has_ending = |dot: usize| {
+        let ending = &path[dot + 1..];
+        dot > 0
             && (2..=5).contains(&ending.len())
             && ending.starts_with(|c: char| c.is_ascii_alphabetic())
-    });
+    };
     match anchor {
-        Anchor::None => path.contains('/') || has_ending,
+        Anchor::None => last_dot(path).is_some_and(has_ending) || path.contains('/'),
         // A single name after a slash, such as `/deploy`, is a slash command and not a path.
         Anchor::Root => path.contains('/') && !path.starts_with('/'),
         Anchor::Unknown => !path.is_empty(),
@@ -263,7 +277,7 @@ mod tests {
     use super::*;
 
     fn found(source: &str) -> Vec<&str> {
-        find(source, 0..source.len()).into_iter().map(|word| &source[word.span]).collect()
+        find(source, 0..source.len()).map(|word| &source[word.span]).collect()
     }
 
     #[test]
