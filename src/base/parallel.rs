@@ -15,7 +15,7 @@ const WORTH_THREADS: usize = 16;
 const BATCHES: usize = 128;
 const WAITING_THREADS: usize = 15;
 /// The minimum number of items for which all the [`WAITING_THREADS`] are worth starting.
-const WORTH_WAITING: usize = 64;
+const WORTH_WAITING_THREADS: usize = 64;
 
 /// The shared thread pool, or `None` if the system does not let us start threads.
 static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
@@ -66,7 +66,7 @@ pub fn wait_for_each<T: Sync, E: Send>(
     // Start new threads instead of using the rayon pool. Idle rayon threads busy-wait, which takes
     // CPU time from the threads whose disk operation has finished.
     thread::scope(|scope| {
-        let wanted = if items.len() >= WORTH_WAITING { WAITING_THREADS } else { 0 };
+        let wanted = if items.len() >= WORTH_WAITING_THREADS { WAITING_THREADS } else { 0 };
         let others = Vec::from_iter(
             (0..wanted).map_while(|_| thread::Builder::new().spawn_scoped(scope, take_turns).ok()),
         );

@@ -2,6 +2,9 @@
 //! not use a full Markdown parser, since it may run each time a file is saved.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::base::text;
 
@@ -48,7 +51,7 @@ impl<'a> Code<'a> {
     /// Adds each closed code block to `self.fences`. Returns the last block if it is never closed.
     fn scan(&mut self, source: &'a str, from: usize, nesting: Nesting) -> Option<Fence<'a>> {
         let (mut open, mut depth) = (None::<(Fence, &str)>, 0);
-        for (offset, whole) in text::lines(&source[from..]) {
+        for (offset, whole) in lines_with_marks(&source[from..]) {
             let line = whole.trim_start_matches([' ', '\t', '>']);
             let Some(mark) = line.chars().next().filter(|mark| "`~".contains(*mark)) else {
                 continue;
@@ -107,6 +110,19 @@ impl<'a> Code<'a> {
         }
         None
     }
+}
+
+/// The lines of `text` that could be fences, each with its byte offset. Most lines cannot, and
+/// skipping those is several times faster than looking at each.
+fn lines_with_marks(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    static MARKS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("```|~~~").expect("the pattern is valid"));
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let line = text::line_at(text, MARKS.find_at(text, from)?.start());
+        from = line.end;
+        Some((line.start, &text[line]))
+    })
 }
 
 #[cfg(test)]

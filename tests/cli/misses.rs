@@ -270,3 +270,10 @@ fn a_dollar_beyond_the_flags_of_the_hint_is_never_replaced() {
         assert_eq!(findings(&sandbox, "check").join(", "), expected, "{hint}");
     }
 }
+
+#[test]
+fn a_needed_home_path_is_found_before_many_harmless_ones() {
+    let samples = "/Users/dave/a.png\n".repeat(30);
+    let body = format!("```sh\ncd /home/kqz/app\n```\n\n```text\n{samples}```");
+    assert_eq!(findings(&project("", &body), "check"), ["warning home-path"]);
+}

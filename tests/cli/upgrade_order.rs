@@ -17,7 +17,7 @@ fn moved(description: &str, sections: &str, excess: usize) -> Vec<String> {
 }
 
 #[test]
-fn a_scrap_does_not_move_just_to_reach_the_limit() {
+fn a_short_topic_does_not_move_just_to_reach_the_limit() {
     assert!(moved("Demo", &format!("## Flags API\n\n{}", code(20)), 5).is_empty());
     assert_eq!(moved("Demo", &format!("## Flags API\n\n{}", code(40)), 5), ["Flags API"]);
 }
@@ -57,6 +57,7 @@ fn lettered_steps_stay_and_a_name_with_a_digit_moves() {
         |titles: [&str; 2]| titles.map(|title| format!("## {title}\n\n{}", code(70))).concat();
     assert!(moved("Demo", &chapters(["A1. Model", "A2. Sheet"]), 5).is_empty());
     assert_eq!(moved("Demo", &chapters(["S3 Buckets", "EC2 Hosts"]), 5), ["EC2 Hosts"]);
+    assert_eq!(moved("Demo", &chapters(["V1 API", "V2 API"]), 5), ["V2 API"]);
 }
 
 #[test]
@@ -74,9 +75,9 @@ fn one_of_several_parallel_parts_moves_only_if_it_is_code() {
 fn a_step_keeps_the_block_that_sets_the_variables_of_later_steps() {
     let step = |setting: &str| {
         let block = format!("```sh\n{setting}\nROWS```\n\n");
-        format!("## Step 1\n\n{block}## Step 2\n\nRun `ls $OUT_DIR $OUT_DIR/a $OUT_DIR/b`.\n")
+        format!("## Step 1\n\n{block}## Step 2\n\nRun `ls $S3_DIR $S3_DIR/a $S3_DIR/b`.\n")
     };
-    assert!(moved("Demo", &step("OUT_DIR=$(mktemp -d)"), 5).is_empty());
+    assert!(moved("Demo", &step("S3_DIR=$(mktemp -d)"), 5).is_empty());
     assert_eq!(moved("Demo", &step("true"), 5), ["Step 1"]);
 }
 
@@ -105,7 +106,7 @@ fn a_label_that_ends_in_rules_keeps_its_section() {
 #[test]
 fn a_section_on_the_topic_of_a_reference_file_stays() {
     let text = "# Demo\n\n## Authentication Patterns\n\nROWS";
-    for (name, moves) in [("authentication", 0), ("oauth-and-authentication", 0), ("patterns", 1)] {
+    for (name, moves) in [("authentication", 0), ("authentication-pitfalls", 1), ("patterns", 1)] {
         let file = format!(".claude/skills/demo/references/{name}.md");
         assert_eq!(moved_by("upgrade --split", text, &[(&file, "Text.\n")]).len(), moves, "{name}");
     }
@@ -140,10 +141,12 @@ fn a_condition_stays_above_the_pointer_only_if_it_covers_the_whole_section() {
         after_split(section),
         format!("## API\n\nIf the host is old:\n\nIf that applies, read {LINK}.\n")
     );
-    assert_eq!(
-        after_split(&format!("{section}\nIf it is new, stop.\n")),
-        format!("## API\n\nWhen the task involves this topic, read {LINK}.\n")
-    );
+    for other_case in ["If it is new, stop.", "Otherwise, run:\n\n    true"] {
+        assert_eq!(
+            after_split(&format!("{section}\n{other_case}\n")),
+            format!("## API\n\nWhen the task involves this topic, read {LINK}.\n")
+        );
+    }
 }
 
 #[test]
@@ -171,4 +174,28 @@ fn a_new_file_is_not_added_to_the_list_of_another_topic() {
         let after = after_split(&format!("## API\n\nROWS\n## {chapter}\n\n### More\n\n{list}"));
         assert_eq!(after.ends_with("- `references/api.md`\n"), is_added, "{after}");
     }
+}
+
+#[test]
+fn a_table_that_is_no_index_of_files_gets_no_new_row() {
+    for (header, cell) in [
+        ("You MUST read | Why", "A"),
+        ("File | Required?", "yes"),
+        ("Python | Node", "references/b.md"),
+    ] {
+        let table = format!(
+            "| {header} |\n|---|---|\n| references/a.md | {cell} |\n| references/b.md | {cell} |\n"
+        );
+        assert!(
+            after_split(&format!("## API\n\nROWS\n## Files\n\n{table}")).ends_with(&table),
+            "{header}"
+        );
+    }
+}
+
+#[test]
+fn markup_in_a_heading_does_not_break_the_table_of_files() {
+    let table = "| File | Use |\n|---|---|\n| references/a.md | A |\n| references/b.md | B |\n";
+    let after = after_split(&format!("## API `x|y` `<div>`\n\nROWS\n## Files\n\n{table}"));
+    assert!(after.ends_with("| references/api-x-y-div.md | API x y div |\n"), "{after}");
 }

@@ -59,14 +59,16 @@ static GROUPS: LazyLock<[(Vec<Format>, Option<AhoCorasick>); 2]> = LazyLock::new
     })
 });
 
-/// Finds the tokens in `source` that have a known prefix, sorted by position. Each span excludes the
-/// prefix.
+/// Finds the tokens in `source` that have a known prefix, in the order of their prefixes. Each span
+/// excludes the prefix.
 pub fn find(source: &str) -> Vec<Secret> {
     let prefixes = GROUPS.iter().flat_map(|(formats, finder)| {
         let found = finder.iter().flat_map(|finder| finder.find_iter(source));
         found.map(|found| (found, formats[found.pattern().as_usize()]))
     });
-    let secrets = prefixes.filter_map(|(found, (prefix, shortest, description))| {
+    let mut prefixes = Vec::from_iter(prefixes);
+    prefixes.sort_by_key(|(found, _)| found.start());
+    let secrets = prefixes.into_iter().filter_map(|(found, (prefix, shortest, description))| {
         if source[..found.start()].ends_with(|c: char| c.is_ascii_alphanumeric()) {
             return None;
         }
@@ -85,9 +87,7 @@ pub fn find(source: &str) -> Vec<Secret> {
         let is_real = token.len() >= shortest && values::could_follow_a_prefix(token);
         is_real.then(|| Secret { span: text::span_of(source, token), description })
     });
-    let mut secrets = Vec::from_iter(secrets);
-    secrets.sort_by_key(|secret| secret.span.start);
-    secrets
+    secrets.collect()
 }
 
 fn is_token_char(c: char) -> bool {

@@ -61,7 +61,7 @@ static FORMS: LazyLock<(Regex, Vec<Label>)> = LazyLock::new(|| {
 /// A quick filter: every match of [`FORMS`] contains one of these words. Most lines contain none of
 /// them, so we can often avoid compiling that regex, which is slow.
 static LABEL_WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let words = "key|token|secret|pass|pwd|credential|bearer |basic |eyj|sig=|signature=| -u |--user |mysql|cookie|://|密";
+    let words = "key|token|secret|pass|pwd|credential|bearer |basic |eyj|?sig|&sig| -u |--user |mysql|cookie|://|密";
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words.split('|')).ok()
 });
 
@@ -71,8 +71,14 @@ pub fn find(source: &str, least: Certainty) -> Vec<Secret> {
     // Search a lower-case copy, because a case-insensitive search is several times slower.
     let lower = source.to_ascii_lowercase();
     while let Some(word) = LABEL_WORDS.as_ref().and_then(|words| words.find(&lower[from..])) {
-        let line = &source[text::line_at(source, from + word.start())];
-        from = text::next_line(source, from + word.end());
+        let (start, end) = (from + word.start(), from + word.end());
+        // Most URLs have no login, which would end in `@`. Search on for another label.
+        if &source[start..end] == "://" && !has_login(&source[end..]) {
+            from = end;
+            continue;
+        }
+        let line = &source[text::line_at(source, start)];
+        from = text::next_line(source, end);
         if least == Certainty::Likely && !values::has_random_word(line) {
             continue;
         }
@@ -90,6 +96,11 @@ pub fn find(source: &str, least: Certainty) -> Vec<Secret> {
         }
     }
     secrets
+}
+
+/// Whether `url`, which is the text after a `://`, starts with a login such as `user:password@`.
+fn has_login(url: &str) -> bool {
+    url.bytes().find(|byte| b"@/\n".contains(byte)) == Some(b'@')
 }
 
 impl Label {

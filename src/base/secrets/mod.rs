@@ -114,6 +114,14 @@ mod tests {
     const RANDOM: &str = "9fK2mQ7xLp4Zr8Tn1Vb6Yc3Wd5Hs0JgAe2Ru";
 
     #[test]
+    fn a_prefix_inside_a_private_key_does_not_uncover_the_rest_of_the_key() {
+        let line = RANDOM.repeat(2);
+        let key =
+            format!("-----BEGIN PRIVATE KEY-----\nSG.{line}\n{line}\n-----END PRIVATE KEY-----");
+        assert!(!masked(&key).contains(&RANDOM[..6]));
+    }
+
+    #[test]
     fn whatever_is_found_is_masked() {
         for text in [
             "sk-%",

@@ -1,11 +1,8 @@
 //! Lint rules for links, paths and `@path` includes that refer to missing files.
 
-use std::cell::LazyCell;
-
 use super::prelude::*;
 use crate::skill::directives::Directives;
-use crate::syntax::code::Code;
-use crate::view::needs::{FileRole, Needs};
+use crate::view::needs::Needs;
 
 define_rules! {
     checks: [Text(check), Folder(check_references)];
@@ -301,18 +298,12 @@ fn has_local_link(source: &str) -> bool {
 
 fn check_references(checked_file: &CheckedFile, findings: &mut Vec<Finding>) {
     for (file, source) in checked_file.references().filter(|(_, source)| has_local_link(source)) {
-        let (site, code) =
-            (checked_file.site().of_file(file), LazyCell::new(|| Code::find(source, 0)));
-        let links = Needs::find(source, FileRole::Reference).paths.into_iter();
-        let dead = links.filter(|need| need.place == Place::Link && is_checked_link(need)).filter(
-            |link| {
-                // Skip lines with an image (`![…](…)`), because the model does not need to read
-                // images.
-                !source[text::line_near(source, link.span.start)].contains("![")
-                    && matches!(site.resolve(checked_file.tree, link), Resolution::Missing(_))
-                    && code.around(source, link.span.start).is_none()
-            },
-        );
+        let site = checked_file.site().of_file(file);
+        let dead = Needs::links_in(source).into_iter().filter(is_checked_link).filter(|link| {
+            // Skip lines with an image (`![…](…)`), because the model does not need to read images.
+            !source[text::line_near(source, link.span.start)].contains("![")
+                && matches!(site.resolve(checked_file.tree, link), Resolution::Missing(_))
+        });
         findings.extend(dead.take(MAX_FINDINGS).map(|link| {
             // A reference file that was copied from other documentation often still links to files
             // there. The skill does not depend on those files, so report such a link at the lowest

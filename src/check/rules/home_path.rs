@@ -91,7 +91,9 @@ fn check_text(
     let starts = HOMES.iter().flat_map(|start| {
         memmem::find_iter(source.as_bytes(), start).map(|at| at..at + start.len())
     });
-    let homes = starts.filter_map(|start| home(source, start)).take(MAX_FINDINGS);
+    let mut starts = Vec::from_iter(starts);
+    starts.sort_by_key(|start| start.start);
+    let homes = starts.into_iter().filter_map(|start| home(source, start)).take(MAX_FINDINGS);
     findings.extend(homes.map(|span| {
         let before = source[text::line_near(source, span.start).start..span.start].trim_start();
         let is_comment_or_test =

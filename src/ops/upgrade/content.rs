@@ -287,7 +287,7 @@ fn definition(line: &str) -> Option<&str> {
 /// The name of the shell variable that `line` sets, such as `OUT_DIR`.
 fn variable(line: &str) -> Option<&str> {
     let (name, value) = bare(line).split_once('=')?;
-    let is_name = name.len() > 2 && name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+    let is_name = name.len() > 2 && name.chars().all(|c| is_in_name(c) && !c.is_lowercase());
     // A constant such as `PORT=8080` is a sample setting, which no later command depends on.
     (is_name && value.contains('$')).then_some(name)
 }

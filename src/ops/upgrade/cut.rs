@@ -311,7 +311,9 @@ fn summary(skill: &SectionedSkill, below: &Range<usize>, topic: Topic) -> Option
         }
         None if directives::introduces(skill.source, first) && is_condition(paragraph) => {
             // The condition does not apply to the whole section if another case follows.
-            !paragraph.contains(". ") && !skill.prose(below).skip(1).any(is_condition)
+            let is_a_case =
+                |text: &str| is_condition(text) || text.trim_end().ends_with([':', '：']);
+            !paragraph.contains(". ") && !skill.prose(below).skip(1).any(is_a_case)
         }
         None if directives::introduces(skill.source, first) => topic == Topic::Step,
         None => true,

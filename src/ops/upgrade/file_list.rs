@@ -67,6 +67,10 @@ impl<'a> FileList<'a> {
                 _ => return None,
             };
             let list = source[block.span.clone()].trim_end();
+            // A column such as "Required?" needs an answer, and not the file's subject.
+            if list.lines().take(header_lines).any(|line| is_an_order(line) || line.contains('?')) {
+                return None;
+            }
             let entries = list.lines().skip(header_lines).map(|line| {
                 Entry::parse(line)
                     .filter(|entry| tree.is_file(&folder.join(&entry.mention["path"])))
@@ -86,7 +90,7 @@ impl<'a> FileList<'a> {
     }
 
     /// Returns `source` with an entry for each of `files`, in the style of the list's last entry.
-    /// Each file is its path from the skill's folder, and its subject.
+    /// Each file is its path from the skill's folder, and its subject as plain text.
     pub fn extended(&self, source: &str, files: &[(String, String)]) -> String {
         let newline = text::newline(source);
         let entries = files.iter().map(|(path, subject)| self.last_entry.like(path, subject));
@@ -111,9 +115,12 @@ impl<'a> Entry<'a> {
         }
         let cells = line.trim_end().strip_prefix('|')?.strip_suffix('|')?;
         let cells: [&str; 2] = Vec::from_iter(cells.split('|')).try_into().ok()?;
-        cells.into_iter().enumerate().find_map(|(column, cell)| {
-            Some(Self { layout: Layout::Row(column), mention: MENTION.captures(cell.trim())? })
-        })
+        let (column, mention) = match cells.map(|cell| MENTION.captures(cell.trim())) {
+            [Some(mention), None] => (0, mention),
+            [None, Some(mention)] => (1, mention),
+            _ => return None,
+        };
+        Some(Self { layout: Layout::Row(column), mention })
     }
 
     /// A line in the style of this one, for the file at `path`.
@@ -127,12 +134,12 @@ impl<'a> Entry<'a> {
             Some(label) if label.as_str().contains(".md") => {
                 format!("{start}[{path}]({path}{end}{description}")
             }
-            Some(_) => format!("{start}[{}]({path}{end}", subject.replace(['[', ']'], "")),
+            Some(_) => format!("{start}[{}]({path}{end}", subject),
         };
         match self.layout {
             Layout::Bullet(marker) => format!("{marker}{mention}"),
             Layout::Row(column) => {
-                let mut cells = [&mention, subject].map(|cell| cell.replace('|', "\\|"));
+                let mut cells = [&*mention, subject];
                 cells.rotate_left(column);
                 format!("| {} |", cells.join(" | "))
             }

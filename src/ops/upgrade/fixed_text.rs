@@ -168,7 +168,8 @@ pub fn footer(source: &str, outline: &Outline) -> Option<usize> {
     const MOST_LINES: usize = 10;
     let remark = outline.blocks.last().filter(|last| {
         last.kind == BlockKind::Paragraph
-            && source[last.span.clone()].trim_start_matches('*').starts_with("Remember")
+            && source[last.span.clone()].trim_start_matches('*').split([':', ',', '*', ' ']).next()
+                == Some("Remember")
     });
     let mut last_section =
         outline.blocks.iter().rev().take_while(|block| block.kind != BlockKind::Heading);

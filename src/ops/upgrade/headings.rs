@@ -177,13 +177,13 @@ pub fn is_numbered_step(heading: &str) -> bool {
 }
 
 /// The letters and the number of a label such as "A5." or "B-2a" at the start of `heading`. "Q1"
-/// labels a question, so it does not count.
+/// is a question and "V1" is a version, so they do not count.
 pub fn lettered_label(heading: &str) -> Option<(&str, u8)> {
     let label = heading.split([' ', '.', ':']).next()?.trim_end_matches(char::is_lowercase);
     let (letters, number) = label.split_at(label.find(char::is_numeric)?);
     let is_label = letters.starts_with(|c: char| c.is_ascii_uppercase())
         && letters.chars().all(|c| c.is_ascii_uppercase() || c == '-')
-        && letters != "Q";
+        && !["Q", "V"].contains(&letters);
     Some((letters, number.parse().ok().filter(|_| is_label)?))
 }
 

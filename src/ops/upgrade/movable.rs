@@ -61,7 +61,7 @@ pub struct SectionedSkill<'a> {
     is_rules: Vec<bool>,
     /// The indexes of the sections that the user passed to `--keep`.
     pub kept: Vec<usize>,
-    /// The indexes of the sections that have the same name as one of the skill's reference files.
+    /// The indexes of the sections that are named like one of the skill's reference files.
     pub with_own_file: BTreeSet<usize>,
     /// The byte ranges of the sections' own texts that list the skill's reference files.
     pub lists_of_files: Vec<Range<usize>>,
@@ -416,7 +416,7 @@ fn essential_sections(
     let pairs = outline.headings.iter().zip(parents);
     for (section, (heading, parent)) in essential.iter_mut().zip(pairs) {
         // "When to use" under "Advanced: Caching" is about caching, and not about the skill.
-        // So is an "Overview" that several chapters have.
+        // An "Overview" that several chapters have is also about its chapter.
         let is_repeated =
             *section != Some(Section::Process) && repeated_titles.contains(&heading.title);
         let is_about_parent = parent.is_some_and(|parent| {

@@ -60,7 +60,7 @@ impl fmt::Display for Pin {
             Self::Generated => f.write_str("a program generates the section"),
             Self::Kept => f.write_str("the section was passed to `--keep`"),
             Self::Rules => f.write_str("the section states rules"),
-            Self::HasOwnFile => f.write_str("a reference file already has the section's name"),
+            Self::HasOwnFile => f.write_str("a reference file already has a similar name"),
             Self::Entangled => f.write_str("parts of the section are needed in SKILL.md"),
             Self::NotReference => f.write_str("every use of the skill may need the section"),
         }

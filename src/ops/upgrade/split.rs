@@ -164,7 +164,10 @@ fn with_files_listed(
         return remainder;
     };
     let files = Vec::from_iter(moved.iter().map(|section| {
-        let subject = prose::literal(&skill.subject(section.index), &skill.frontmatter.arguments());
+        // Markup in a heading, such as `|` or `]`, would break a table or a link.
+        let subject = skill.subject(section.index).replace(['|', '[', ']', '<', '>', '\\'], " ");
+        let subject = Vec::from_iter(subject.split_whitespace()).join(" ");
+        let subject = prose::literal(&subject, &skill.frontmatter.arguments());
         (paths::slashed(&paths::relative(&section.file, folder)), subject.to_string())
     }));
     list.extended(&remainder, &files)
@@ -183,14 +186,13 @@ pub fn sectioned<'a>(
         FileList::find(plan.tree(), paths::parent(path), source, &skill.outline).is_some();
     let references = plan.tree().children(&paths::parent(path).join("references"));
     let stems = references.iter().filter_map(|file| file.file_stem()?.to_str());
-    let stems = BTreeSet::from_iter(stems.map(|stem| text::folded(stem).replace('_', "-")));
-    skill.with_own_file = skill
-        .indices()
-        .filter(|index| {
-            let stem = file_stem(&skill.subject(*index));
-            stems.iter().any(|other| have_one_topic(&stem, other))
-        })
-        .collect();
+    let topics = BTreeSet::from_iter(stems.map(topic_words));
+    // "Performance Tuning" is on the topic of `performance.md`, so the last word may be extra.
+    let has_own_file = |index: &usize| {
+        let mut words = topic_words(&file_stem(&skill.subject(*index)));
+        topics.contains(&words) || words.pop().is_some() && topics.contains(&words)
+    };
+    skill.with_own_file = skill.indices().filter(has_own_file).collect();
     for typed in &options.keep {
         let mut found = with_title(&skill, typed);
         if found.is_empty() {
@@ -208,14 +210,13 @@ pub fn sectioned<'a>(
     Ok(skill)
 }
 
-/// Whether two files with these stems seem to be about the same topic, as `auth` and `auth-patterns`
-/// do. They are if one has all of the other's words, leaving aside words such as "patterns".
-fn have_one_topic(stem: &str, other: &str) -> bool {
-    let [words, others] = [stem, other].map(|stem| {
-        BTreeSet::from_iter(stem.split('-').filter(|word| !headings::is_generic(word)))
-    });
-    let is_part = |part: &BTreeSet<_>, whole| !part.is_empty() && part.is_subset(whole);
-    stem == other || is_part(&words, &others) || is_part(&others, &words)
+/// The words of a file's `stem` that name its topic. A word such as "patterns" is left out, unless
+/// the stem has no other kind of word.
+fn topic_words(stem: &str) -> Vec<String> {
+    let stem = text::folded(stem);
+    let words = stem.split(['-', '_']);
+    let words = words.filter(|word| !headings::is_generic(word) || headings::is_generic(&stem));
+    words.map(str::to_owned).collect()
 }
 
 /// Chooses the ranges of text to move out of SKILL.md, in file order and not overlapping. Also

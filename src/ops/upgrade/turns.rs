@@ -67,7 +67,7 @@ pub fn in_order(skill: &SectionedSkill, cuts: Vec<Cut>) -> Vec<Turn> {
         else {
             continue;
         };
-        // A short chapter moves along with its group. A short subsection would be only a scrap.
+        // A short chapter moves along with its group. A short subsection stays.
         turn.retain(|cut| !skill.is_subsection(cut.index) || Priority::of(skill, cut).is_some());
         if priority < Priority::Uneven && is_uneven(skill, &group, &turn) {
             turn.retain(|cut| skill.is_mostly_code(cut.index));
@@ -86,10 +86,10 @@ pub fn in_order(skill: &SectionedSkill, cuts: Vec<Cut>) -> Vec<Turn> {
 }
 
 fn group<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Option<Group<'a>> {
-    let is_needed = Priority::of(skill, cut) >= Some(Priority::StepBlock);
+    let is_in_a_step = Priority::of(skill, cut) >= Some(Priority::StepBlock);
     match (skill.series[cut.index], skill.parent_section(cut.index)) {
         (Some(first), _) => Some(Group::Series(first)),
-        _ if is_needed || is_an_aside(skill, cut.index) => None,
+        _ if is_in_a_step || is_an_aside(skill, cut.index) => None,
         (_, Some(parent)) => Some(Group::Subsections(parent)),
         _ => skill.title(cut.index).split_once(": ").map(|(label, _)| Group::Label(label)),
     }

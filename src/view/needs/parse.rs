@@ -80,6 +80,19 @@ impl Needs {
         Self { paths, names: Self::names_in(source, frontmatter) }
     }
 
+    /// Only the paths of the Markdown links in `source`, without the links that are inside code.
+    pub fn links_in(source: &str) -> Vec<PathNeed> {
+        let (mut needs, code) = (vec![], Code::find(source, 0));
+        let mut collector = Collector { source, scalar: None, needs: &mut needs };
+        for link in links::links(source).iter().take(limits::NEEDS) {
+            let word = paths::find(source, link.span.clone()).next();
+            if let Some(word) = word.filter(|word| code.around(source, word.span.start).is_none()) {
+                collector.link(word, link);
+            }
+        }
+        needs
+    }
+
     /// Only the names that a command file or SKILL.md refers to, without its paths.
     pub fn names_in(source: &str, frontmatter: &Frontmatter) -> Vec<NameNeed> {
         names::find(source, frontmatter)
