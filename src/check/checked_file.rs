@@ -15,7 +15,7 @@ use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::repair::Damage;
 use crate::syntax::{body, repair, tools};
-use crate::view::needs::{Base, NameResolver, Needs, PathNeed, Resolution, Site};
+use crate::view::needs::{Anchor, Base, NameResolver, Needs, PathNeed, Resolution, Site};
 use crate::view::{Kind, Scope, View, Workspace};
 
 /// The inputs that the checked files of one scope share.
@@ -152,6 +152,10 @@ impl<'a> CheckedFile<'a> {
     /// `and/or`, do not. A mention counts only if its first name exists in some letter case, or if
     /// it is in a folder where a skill's files are expected.
     fn may_be_a_file(&self, need: &PathNeed) -> bool {
+        // A path such as `/tmp/out.json` or `/api/users` is not the skill's to provide.
+        if need.anchor == Anchor::Root && !need.is_acted_on() {
+            return false;
+        }
         let first_name = need.path.split('/').next().unwrap_or_default();
         let has_first_name = |base: &Base| {
             let children = self

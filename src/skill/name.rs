@@ -100,8 +100,10 @@ pub fn similar<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a
 /// dropped or changed letter counts only if `meant` is at least 8 bytes long, because short words
 /// often differ by one letter by chance.
 pub fn is_typo_for(typed: &str, meant: &str) -> bool {
-    let is_one_edit =
-        typed.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(typed, meant) == 1;
+    // One edit brings in at most one new character, which is much faster to test.
+    let is_one_edit = typed.len().abs_diff(meant.len()) <= 1
+        && typed.chars().filter(|c| !meant.contains(*c)).count() <= 1
+        && strsim::osa_distance(typed, meant) == 1;
     is_one_edit && (meant.len() >= 8 || strsim::levenshtein(typed, meant) == 2)
 }
 

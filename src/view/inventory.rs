@@ -3,8 +3,9 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::manifest::Marketplace;
 use super::{Scope, ScopeKind, Workspace};
@@ -132,9 +133,11 @@ impl Inventory {
         let mut bases: BTreeSet<PathBuf> =
             others.into_iter().map(|mark| paths::parent(mark).to_owned()).collect();
         // A folder that a marketplace lists is a plugin even if it has no `.claude-plugin` folder.
-        let marketplaces: Vec<_> =
-            bases.iter().filter_map(|base| Marketplace::read(workspace.tree, base)).collect();
-        let listed = marketplaces.iter().flat_map(|marketplace| marketplace.by_source.keys());
+        let mut marketplaces = HashMap::default();
+        read_marketplaces(workspace.tree, &bases, &mut marketplaces);
+        let own = bases.iter().filter_map(|base| marketplaces[base].clone());
+        let own = Vec::from_iter(own);
+        let listed = own.iter().flat_map(|marketplace| marketplace.by_source.keys());
         bases.extend(
             listed
                 .filter(|source| {
@@ -144,11 +147,29 @@ impl Inventory {
                 })
                 .cloned(),
         );
-        let plugins =
-            parallel::flat_map(&bases, |base| Scope::plugins_by_name(workspace.tree, base));
+        read_marketplaces(workspace.tree, &bases, &mut marketplaces);
+        let plugins = parallel::flat_map(&bases, |base| {
+            Scope::merged_by_name(Scope::plugins_with(workspace.tree, base, |folder| {
+                marketplaces[folder].clone()
+            }))
+        });
         let mut scopes: Vec<Scope> = projects.map(Scope::project).chain(plugins).collect();
         scopes.sort_by(|a, b| (&a.base, a.kind).cmp(&(&b.base, b.kind)));
         scopes.dedup();
         Self { files: walk.files, links: walk.links, scopes }
+    }
+}
+
+/// Looks for a marketplace in each of `bases` and its parent folders, unless the folder is already
+/// in `known`. The plugins of a repository share most of their parents.
+fn read_marketplaces(
+    tree: Tree,
+    bases: &BTreeSet<PathBuf>,
+    known: &mut HashMap<PathBuf, Option<Arc<Marketplace>>>,
+) {
+    for folder in bases.iter().flat_map(|base| base.ancestors()) {
+        if !known.contains_key(folder) {
+            known.insert(folder.to_owned(), Marketplace::read(tree, folder));
+        }
     }
 }

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use jsonc_parser::ast::{Object, StringLit};
@@ -192,17 +192,17 @@ fn bad_path(base: &Path, manifest: &Object) -> Option<(Range<usize>, String)> {
 
 impl Marketplace {
     /// Reads `.claude-plugin/marketplace.json` in `folder`. `None` if the file cannot be read.
-    pub fn read(tree: Tree, folder: &Path) -> Option<Rc<Self>> {
+    pub fn read(tree: Tree, folder: &Path) -> Option<Arc<Self>> {
         thread_local! {
             /// A cache of the last parsed marketplace (path, text, result), because each of its
             /// plugins reads the same file in turn.
-            static LAST: RefCell<(PathBuf, String, Rc<Marketplace>)> = RefCell::default();
+            static LAST: RefCell<(PathBuf, String, Arc<Marketplace>)> = RefCell::default();
         }
         let file = paths::join(folder, MARKETPLACE);
         let text = tree.text(&file, limits::FILE_BYTES).ok()?.text;
         LAST.with_borrow_mut(|last| {
             if (&last.0, &last.1) != (&file, &text) {
-                let marketplace = Rc::new(Self::parse(&file, &text));
+                let marketplace = Arc::new(Self::parse(&file, &text));
                 *last = (file, text, marketplace);
             }
             Some(last.2.clone())

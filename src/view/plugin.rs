@@ -2,6 +2,7 @@
 //! and loading by a marketplace entry.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::manifest::{self, Declaration, DeclaredCommand, MANIFEST, Marketplace, PluginFlaw};
 use super::{Scope, ScopeKind};
@@ -31,12 +32,21 @@ impl Scope {
     /// One scope for each way to load the plugin in `base`: by its manifest alone, and by each
     /// marketplace entry that lists the plugin.
     pub fn plugins(tree: Tree, base: &Path) -> Vec<Self> {
+        Self::plugins_with(tree, base, |folder| Marketplace::read(tree, folder))
+    }
+
+    /// Like [`Self::plugins`], where `marketplace_in` returns the marketplace of a folder.
+    pub(super) fn plugins_with(
+        tree: Tree,
+        base: &Path,
+        marketplace_in: impl Fn(&Path) -> Option<Arc<Marketplace>>,
+    ) -> Vec<Self> {
         let manifest = Declaration::manifest(tree, base);
         let mut ways = Vec::from_iter(
             manifest.as_ref().map(|manifest| Self::declared(tree, base, Some(manifest), None)),
         );
         for (folder, marketplace) in
-            base.ancestors().filter_map(|folder| Some((folder, Marketplace::read(tree, folder)?)))
+            base.ancestors().filter_map(|folder| Some((folder, marketplace_in(folder)?)))
         {
             let entries = marketplace.by_source.get(base).into_iter().flatten();
             ways.extend(entries.map(|entry| {
@@ -48,8 +58,12 @@ impl Scope {
 
     /// Like [`Self::plugins`], but merges the scopes that have the same plugin name.
     pub fn plugins_by_name(tree: Tree, base: &Path) -> Vec<Self> {
+        Self::merged_by_name(Self::plugins(tree, base))
+    }
+
+    pub(super) fn merged_by_name(ways: Vec<Self>) -> Vec<Self> {
         let mut merged: Vec<Self> = vec![];
-        for way in Self::plugins(tree, base) {
+        for way in ways {
             let Some(first) = merged.iter_mut().find(|scope| scope.namespace == way.namespace)
             else {
                 merged.push(way);

@@ -12,6 +12,7 @@ fn a_dollar_that_is_no_argument_moves_unless_the_skill_takes_numbered_arguments(
         ("argument-hint: <id>", "The plan costs $250 per month.", true),
         ("argument-hint: <id>", query, false),
         ("arguments: [id]", query, false),
+        ("", "```py\nbalance = 1  # now $1000\n```", true),
         ("", "The ticket is $0.", false),
         ("", "The target branch is $1.", false),
         ("", "Run `gh issue list --search \"where $0\"`.", false),

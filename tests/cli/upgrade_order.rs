@@ -106,7 +106,12 @@ fn a_label_that_ends_in_rules_keeps_its_section() {
 #[test]
 fn a_section_on_the_topic_of_a_reference_file_stays() {
     let text = "# Demo\n\n## Authentication Patterns\n\nROWS";
-    for (name, moves) in [("authentication", 0), ("authentication-pitfalls", 1), ("patterns", 1)] {
+    for (name, moves) in [
+        ("authentication", 0),
+        ("../authentication", 0),
+        ("authentication-pitfalls", 1),
+        ("patterns", 1),
+    ] {
         let file = format!(".claude/skills/demo/references/{name}.md");
         assert_eq!(moved_by("upgrade --split", text, &[(&file, "Text.\n")]).len(), moves, "{name}");
     }
@@ -198,4 +203,29 @@ fn markup_in_a_heading_does_not_break_the_table_of_files() {
     let table = "| File | Use |\n|---|---|\n| references/a.md | A |\n| references/b.md | B |\n";
     let after = after_split(&format!("## API `x|y` `<div>`\n\nROWS\n## Files\n\n{table}"));
     assert!(after.ends_with("| references/api-x-y-div.md | API x y div |\n"), "{after}");
+}
+
+#[test]
+fn a_chapter_with_its_own_instructions_stays() {
+    let chapter = |title| {
+        format!(
+            "## Uploads\n\n### {title}\n\nSend it.\n\n### Script\n\n{}## Process\n\nGo.\n",
+            code(70)
+        )
+    };
+    assert_eq!(moved("Demo", &chapter("Limits"), 5), ["Uploads"]);
+    for title in ["Workflow", "Behavior"] {
+        assert!(!moved("Demo", &chapter(title), 5).contains(&"Uploads".into()), "{title}");
+    }
+}
+
+#[test]
+fn a_skill_that_cannot_fit_is_not_scattered_over_many_files() {
+    let chapters = |count| {
+        String::from_iter(
+            ('a'..='z').take(count).map(|name| format!("## Topic {name}{name}\n\n{}", code(70))),
+        )
+    };
+    assert_eq!(moved("Demo", &chapters(7), 600).len(), 7);
+    assert!(moved("Demo", &chapters(8), 670).is_empty());
 }

@@ -58,7 +58,7 @@ impl SectionedSkill<'_> {
         let is_most = |lines: usize| lines * 3 >= filled(&span) * 2;
         let is_material = self.series[index].is_some()
             || is_most(series.sum())
-            || is_most(data.sum()) && !self.has_steps(index);
+            || is_most(data.sum()) && !self.has_steps(index) && !self.has_instructions(index);
         Topic::of(title).is_some() || is_material && !self.gives_orders(&span)
     }
 
@@ -77,7 +77,7 @@ impl SectionedSkill<'_> {
             && self.inner(index).len() > 1
             && data >= lines(|kind| *kind == BlockKind::Paragraph)
             && !self.has_steps(index)
-            && !self.inner(index).any(|inner| section::is_step(self.title(inner)))
+            && !self.has_instructions(index)
             && !self.gives_orders(&self.own_span(index))
     }
 
@@ -215,6 +215,14 @@ impl SectionedSkill<'_> {
     pub fn gives_orders(&self, span: &Range<usize>) -> bool {
         self.prose(span).any(|text| {
             ORDERS.iter().any(|order| text.contains(order)) || Directives::All.are_in(text)
+        })
+    }
+
+    /// Whether a subsection tells the model what to do, under a heading such as "Step 1", "Workflow"
+    /// or "Behavior".
+    fn has_instructions(&self, index: usize) -> bool {
+        self.inner(index).map(|inner| self.title(inner)).any(|title| {
+            Section::of(title) == Some(Section::Process) || title.eq_ignore_ascii_case("behavior")
         })
     }
 

@@ -19,7 +19,7 @@ const MOST_TURNS: usize = 100;
 /// lists are in file order and do not overlap.
 ///
 /// Each cut costs the model an extra file read, and scatters the author's text. So if the limit is
-/// out of reach, cuts are added only if they halve SKILL.md. Failing that, the `long` cuts with a
+/// out of reach, cuts are added only if a few halve SKILL.md. Failing that, the `long` cuts with a
 /// heading such as "Reference" are made, if they get halfway to the limit or save a quarter.
 pub fn fit(
     skill: &SectionedSkill,
@@ -48,7 +48,7 @@ pub fn fit(
             taken.pop();
         }
     }
-    if saved < excess && saved * 2 < lines {
+    if saved < excess && (saved * 2 < lines || with(&taken).len() * 2 > MOST_FILES) {
         let safe = long.into_iter().filter(|cut| Topic::of(skill.title(cut.index)).is_some());
         let planned = cut::outermost(asked.iter().cloned().chain(safe).collect());
         let is_worthwhile = saving(&planned) >= excess.div_ceil(2).min(lines / 4);

@@ -58,7 +58,8 @@ pub fn body_only(
 
 /// The byte ranges of the placeholders for the skill's arguments. A `$1` that is plainly a price or
 /// a part of some code is left out: a reference file keeps it as the author meant it. That is a
-/// guess, so in a skill that may take numbered arguments, `$0` to `$9` always count.
+/// guess, so in a skill that may take numbered arguments, `$0` to `$9` always count. `$10` and
+/// above never do.
 ///
 /// An escaped `\$1` counts. Claude Code removes the backslash in SKILL.md, but would not in another
 /// file.
@@ -72,7 +73,8 @@ fn arguments(source: &str, frontmatter: &Frontmatter, code: &Code) -> Vec<Range<
     let may_be_an_argument = |placeholder: &Placeholder| {
         all.len() > dollars::MAX_DOLLARS
             || placeholder.kind == PlaceholderKind::Short(0)
-            || !matches!(dollars::meaning(&surroundings, placeholder), Meaning::Other(_))
+            || !matches!(placeholder.kind, PlaceholderKind::Short(10..))
+                && !matches!(dollars::meaning(&surroundings, placeholder), Meaning::Other(_))
     };
     let is_numbered = |placeholder: &Placeholder| {
         matches!(placeholder.kind, PlaceholderKind::Short(..10) | PlaceholderKind::Indexed(_))

@@ -184,8 +184,9 @@ pub fn sectioned<'a>(
     let mut skill = SectionedSkill::parse(plan.root.tree, source, &plan.root.folder);
     skill.has_file_list =
         FileList::find(plan.tree(), paths::parent(path), source, &skill.outline).is_some();
-    let references = plan.tree().children(&paths::parent(path).join("references"));
-    let stems = references.iter().filter_map(|file| file.file_stem()?.to_str());
+    let files = plan.tree().descendants(paths::parent(path)).unwrap_or_default();
+    let others = files.iter().filter(|file| paths::is_markdown(file) && *file != path);
+    let stems = others.filter_map(|file| file.file_stem()?.to_str());
     let topics = BTreeSet::from_iter(stems.map(topic_words));
     // "Performance Tuning" is on the topic of `performance.md`, so the last word may be extra.
     let has_own_file = |index: &usize| {

@@ -179,8 +179,12 @@ impl PathNeed {
 
     /// Whether the path is relative, and nothing runs, includes or links to it.
     pub fn is_mention(&self) -> bool {
-        let is_acted_on = self.place.is_automatic() || self.place == Place::Link || self.is_run();
-        self.anchor == Anchor::None && !is_acted_on
+        self.anchor == Anchor::None && !self.is_acted_on()
+    }
+
+    /// Whether something runs the path, includes it or links to it.
+    pub fn is_acted_on(&self) -> bool {
+        self.place.is_automatic() || self.place == Place::Link || self.is_run()
     }
 
     /// The text that the offsets in `self.host` refer to. `source` is the text of the whole file.

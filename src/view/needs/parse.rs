@@ -376,7 +376,8 @@ fn says_to_run(source: &str, offset: usize) -> bool {
 
 /// Whether a code block is a drawing of a folder tree, and not shell commands.
 fn is_sketch(fence: &str) -> bool {
-    fence[..text::floor_boundary(fence, 600)].contains(['├', '└', '│'])
+    let start = &fence[..text::floor_boundary(fence, 600)];
+    !start.is_ascii() && start.contains(['├', '└', '│'])
 }
 
 /// Whether `command` is a `cd` or `pushd` to a folder other than the project's root.
