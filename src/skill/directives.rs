@@ -20,6 +20,12 @@ const SHORT_LINES: usize = 6;
 /// A regex for emphatic prohibitions, such as "NEVER". Only these count inside a code block, where
 /// a lower-case "don't" is probably just part of the sample code.
 const EMPHATIC: &str = r"(?-u:\b(?:NEVER|MUST[\s*]+NOT|DO[\s*]+NOT)\b|\bSTOP:)|严禁|嚴禁|不得";
+/// A regex for prohibitions in languages other than English, Chinese and Japanese.
+const FORBIDDING_ELSEWHERE: &str = r"(?x)
+    (?-u:\b(?:NUNCA|JAMAIS|NIEMALS|NOOIT|ASLA|VIETATO|VERBOTEN|INTERDIT|PROHIBIDO|PROIBIDO)\b)
+  | (?:^|[.:;!*>-])\ *(?:Nunca|Jamais|Niemals|Nooit|Asla|Никогда|Ніколи)\ 
+  | [Nn]e\ jamais | NE\ PAS | NÃO\ | [Nn]ão\ deve | [Nn]o\ debes? | darf\ nicht | darfst\ nicht
+  | НИКОГДА | НІКОЛИ | НЕЛЬЗЯ | [Нн]ельзя | ЗАПРЕЩ | [Зз]апрещ | 금지 | 절대\  | 하지\ 마";
 /// A regex for ordinary prohibitions. Lower-case "never" and "do not" match only at the start of a
 /// clause, so that "Old browsers do not support it" is not a prohibition.
 const FORBIDDING: &str = r"(?x)
@@ -41,7 +47,8 @@ const DEMANDING: &str = r"(?x)
   | 必须|必須|务必|務必|必ず(?:[^し]|し[^も])|[すせ]ること(?:$|[。*\s])|^[^\w]*(?:注意|重要)\**[:：]";
 
 static FORBIDS_EMPHATICALLY: LazyLock<Regex> = LazyLock::new(|| compile(EMPHATIC));
-static FORBIDS: LazyLock<Regex> = LazyLock::new(|| compile(FORBIDDING));
+static FORBIDS: LazyLock<Regex> =
+    LazyLock::new(|| compile(&format!("(?:{FORBIDDING})|(?:{FORBIDDING_ELSEWHERE})")));
 static DEMANDS: LazyLock<Regex> = LazyLock::new(|| compile(DEMANDING));
 
 fn compile(pattern: &str) -> Regex {

@@ -153,6 +153,7 @@ pub fn is_step(heading: &str) -> bool {
         "step",
         "phase",
         "stage",
+        "sprint",
         "fase",
         "etapa",
         "stap",

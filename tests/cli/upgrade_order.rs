@@ -229,3 +229,32 @@ fn a_skill_that_cannot_fit_is_not_scattered_over_many_files() {
     assert_eq!(moved("Demo", &chapters(7), 600).len(), 7);
     assert!(moved("Demo", &chapters(8), 670).is_empty());
 }
+
+#[test]
+fn a_chapter_that_a_step_calls_by_name_stays() {
+    let skill = |step| format!("## Process\n\n1. {step}.\n\n## State Management\n\n{}", code(70));
+    assert_eq!(moved("Demo", &skill("Save the state"), 5), ["State Management"]);
+    assert!(moved("Demo", &skill("Save it, as **State Management** says"), 5).is_empty());
+}
+
+#[test]
+fn groundwork_moves_after_a_short_chapter() {
+    let sections = format!("## Buckets\n\n{}## Fundamental Patterns\n\n{}", code(50), code(90));
+    assert_eq!(moved("Demo", &sections, 5), ["Buckets"]);
+}
+
+#[test]
+fn a_prohibition_in_another_language_stays() {
+    for line in [
+        "НИКОГДА не удаляй записи.",
+        "Nunca borres filas.",
+        "Ne jamais supprimer.",
+        "Niemals löschen.",
+        "삭제 금지",
+    ] {
+        assert!(
+            after_split(&format!("## API\n\n```sh\nROWS```\n\n{line}\n")).contains(line),
+            "{line}"
+        );
+    }
+}

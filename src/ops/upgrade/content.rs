@@ -1,6 +1,7 @@
 //! Guesses what kind of text a section of a SKILL.md contains, such as reference material, steps or
 //! a list of files.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -94,6 +95,34 @@ impl SectionedSkill<'_> {
                 &word[..text::floor_boundary(word, if word.is_ascii() { 5 } else { 6 })]
             }));
         stems.iter().filter(|stem| self.description.contains(*stem)).count() * 2 > stems.len()
+    }
+
+    /// Finds the sections whose heading a step or the Process section mentions, as in "see State
+    /// Management below". A heading of one word is too likely to occur by chance.
+    pub(super) fn find_called_by_name(&self) -> BTreeSet<usize> {
+        let mut by_title = BTreeMap::<_, Vec<_>>::new();
+        for index in self.indices().filter(|index| !self.is_title(*index)) {
+            let title = headings::without_number(self.title(index)).to_lowercase();
+            by_title.entry(title).or_default().push(index);
+        }
+        let (titles, sections): (Vec<_>, Vec<_>) =
+            by_title.into_iter().filter(|(title, _)| title.contains(' ')).unzip();
+        let (Some(finder), mut called) = (text::finder(titles), BTreeSet::new()) else {
+            return BTreeSet::new();
+        };
+        let is_process = |index: usize| self.essential[index] == Some(Section::Process);
+        for step in self.indices().filter(|index| self.with_ancestors(*index).any(is_process)) {
+            for prose in self.prose(&self.own_span(step)).skip(1).map(str::to_lowercase) {
+                let mentioned = finder
+                    .find_iter(&prose)
+                    .flat_map(|found| &sections[found.pattern().as_usize()]);
+                called.extend(
+                    mentioned
+                        .filter(|index| !self.with_ancestors(step).any(|above| above == **index)),
+                );
+            }
+        }
+        called
     }
 
     /// Whether the section says what to do when a step fails. In a skill without steps, or with code

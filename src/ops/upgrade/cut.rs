@@ -275,7 +275,12 @@ impl Cut {
             let stands_alone = self.topic == Topic::Step
                 || skill.own_pin(inner) != Some(Pin::Rules)
                 || headings::mentions(title, "rules|规则|規則|ルール");
-            title.contains(char::is_numeric) || self.topic == Topic::Examples || !stands_alone
+            let loses_its_parent =
+                self.topic != Topic::Step && skill.parents[inner] != Some(self.index);
+            title.contains(char::is_numeric)
+                || self.topic == Topic::Examples
+                || loses_its_parent
+                || !stands_alone
         })
     }
 

@@ -20,7 +20,7 @@ const IN_TURN: &str = "step|phase|stage|task|part|layer|tier|round|pass|gate|wav
 const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidelines|guardrails|boundaries|policy|must|always|\
                      never|cannot|do not|don t|don ts|donts|not to|critical|important|mandatory|safety|forbidden|prohibited|\
                      restrictions|warning|warnings|non negotiable|non negotiables|hard gate|red flags|\
-                     禁止|原则|规则|必须|原則|規則|必須|约束|注意|红线|铁律|ルール|制約";
+                     禁止|원칙|규칙|금지|правила|запрет|reglas|regras|règles|regeln|原则|规则|必须|原則|規則|必須|约束|注意|红线|铁律|ルール|制約";
 
 /// Words that mark a section as needed on every use of the skill, unless the section is inside a
 /// single step.
@@ -143,7 +143,7 @@ pub fn is_optional(heading: &str) -> bool {
     mentions(
         heading,
         "optional|advanced|alternative|fallback|legacy|only if|appendix|changelog|version history|\
-         migration guide|migration notes|migration from|migrating from|case study|case studies|when needed|if needed|what s new|\
+         migration guide|migration notes|migration from|migrating from|case study|case studies|when needed|if needed|on request|what s new|\
          further reading|可选|可選|进阶|進階",
     )
 }
@@ -168,7 +168,7 @@ pub fn is_generic(heading: &str) -> bool {
 pub fn announces_setup(heading: &str) -> bool {
     mentions(
         heading,
-        "setup|set up|getting started|fundamentals|minimal|basic|basics|structure|available|基本",
+        "setup|set up|getting started|fundamental|fundamentals|minimal|basic|basics|structure|available|基本",
     )
 }
 

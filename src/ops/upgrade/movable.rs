@@ -63,6 +63,8 @@ pub struct SectionedSkill<'a> {
     pub kept: Vec<usize>,
     /// The indexes of the sections that are named like one of the skill's reference files.
     pub with_own_file: BTreeSet<usize>,
+    /// The indexes of the sections that a step refers to by their headings.
+    pub called_by_name: BTreeSet<usize>,
     /// The byte ranges of the sections' own texts that list the skill's reference files.
     pub lists_of_files: Vec<Range<usize>>,
     /// The names of the files in those lists.
@@ -115,6 +117,7 @@ impl<'a> SectionedSkill<'a> {
             is_rules: vec![],
             kept: vec![],
             with_own_file: BTreeSet::new(),
+            called_by_name: BTreeSet::new(),
             lists_of_files: vec![],
             listed_files: BTreeSet::new(),
             repeated_labels: BTreeSet::new(),
@@ -164,6 +167,7 @@ impl<'a> SectionedSkill<'a> {
         let steps = directives::joined(source, steps.map(|index| skill.span(index)).collect());
         let step_lines: usize = steps.into_iter().map(|span| source[span].lines().count()).sum();
         skill.is_procedure = step_lines * 4 >= body_lines;
+        skill.called_by_name = skill.find_called_by_name();
         skill.repeated_labels = repeated(skill.labels(&(0..source.len())));
         skill
     }

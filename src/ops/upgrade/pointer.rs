@@ -1,6 +1,7 @@
 //! Writes the "pointer": the line that replaces a moved section in SKILL.md. It tells the model
 //! when to read the section's new file, and what the file contains.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::json;
@@ -80,7 +81,8 @@ fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
             && !is_bare_step
             && !FIELDS.split('|').any(|field| field.eq_ignore_ascii_case(part))
     };
-    without_common_label(parts.filter(is_a_subject).collect())
+    let mut seen = BTreeSet::new();
+    without_common_label(parts.filter(|part| is_a_subject(part) && seen.insert(*part)).collect())
 }
 
 /// Whether `part` starts in the first half of the moved text. If the first part does not, a list of

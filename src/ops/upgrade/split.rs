@@ -389,7 +389,9 @@ fn file_stem(title: &str) -> String {
         Vec::from_iter(short.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()));
     if words.len() > NAME_WORDS {
         let is_joint = |word: &&str| {
-            "and or for of with to from in by the a an".split(' ').any(|joint| joint == *word)
+            "and or for of with to from in on based by the a an"
+                .split(' ')
+                .any(|joint| joint == *word)
         };
         words.truncate(
             words[..=NAME_WORDS]

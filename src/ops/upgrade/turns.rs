@@ -29,7 +29,7 @@ enum Priority {
     Chapter,
     /// A subsection of examples or troubleshooting, or an optional step.
     Aside,
-    /// A chapter that many uses need: the description names it, or later sections build on it.
+    /// A chapter that many uses need, because the description names it.
     CommonChapter,
     /// A short chapter is often one item of a list that the model needs in full.
     ShortChapter,
@@ -37,6 +37,8 @@ enum Priority {
     /// Sections whose siblings must stay. Only sample code moves, because prose is usually read
     /// together with its siblings.
     Uneven,
+    /// A chapter that later sections build on.
+    Groundwork,
     StepBlock,
     StepDetail,
 }
@@ -78,7 +80,7 @@ pub fn in_order(skill: &SectionedSkill, cuts: Vec<Cut>) -> Vec<Turn> {
     // Authors put the basics before the special topics, so the last topic moves first. Of the other
     // kinds of text, the longest moves first, to make few files.
     turns.sort_by_cached_key(|(priority, turn)| {
-        let is_a_topic = (Priority::Chapter..=Priority::Uneven).contains(priority);
+        let is_a_topic = (Priority::Chapter..=Priority::Groundwork).contains(priority);
         let rank = |cut: &Cut| if is_a_topic { cut.span.start } else { cut.saving(skill) };
         (*priority, Reverse(turn.iter().map(rank).max()))
     });
@@ -142,7 +144,8 @@ impl Priority {
             Topic::Workflow => Some(Self::Chapter),
             _ if cut.saving(skill) < GOOD_SAVING => None,
             _ if is_an_aside(skill, cut.index) => Some(Self::Aside),
-            _ if is_groundwork() => (is_chapter && is_long).then_some(Self::CommonChapter),
+            _ if skill.called_by_name.contains(&cut.index) => None,
+            _ if is_groundwork() => (is_chapter && is_long).then_some(Self::Groundwork),
             _ if is_chapter && skill.is_in_description(cut.index) => {
                 (is_long || Topic::of(title).is_some()).then_some(Self::CommonChapter)
             }
