@@ -258,3 +258,10 @@ fn a_prohibition_in_another_language_stays() {
         );
     }
 }
+
+#[test]
+fn debugging_is_no_troubleshooting_in_a_skill_about_debugging() {
+    let sections = format!("## Remote Debugging\n\n{}## Queues\n\n{}", code(70), code(70));
+    assert_eq!(moved("Send mail", &sections, 5), ["Remote Debugging"]);
+    assert_eq!(moved("Debug an app", &sections, 5), ["Queues"]);
+}

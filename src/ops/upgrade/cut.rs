@@ -68,6 +68,13 @@ impl Cut {
                 Topic::Templates
             }
             Topic::Result if !is_one => Topic::Lookup,
+            // In a skill about debugging, a section on debugging is not only for when things fail.
+            Topic::Trouble
+                if headings::mentions(skill.title(index), "debugging")
+                    && skill.description.contains("debug") =>
+            {
+                Topic::Lookup
+            }
             _ => topic,
         };
         let stays = |spans: Vec<Range<usize>>, in_file| {
