@@ -8,7 +8,9 @@ mod misplaced;
 mod moves;
 mod needs;
 mod notes;
+mod options;
 mod purpose;
+mod report;
 mod rule;
 mod rules;
 mod silence;
@@ -17,219 +19,30 @@ mod targets;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
 use self::checked_file::{CheckContext, CheckedFile};
 pub use self::fix::Fix;
 pub use self::notes::{notes_for_agents, notes_on_plan, rejections};
+pub use self::options::{CheckOptions, Fixing, Profile};
 use self::purpose::Purpose;
+pub use self::report::{CheckReport, Coverage, Finding};
 use self::rule::Check;
 pub use self::rule::Group;
 pub use self::rules::Rule;
 use self::silence::Silenced;
 use self::targets::{CheckTarget, CheckTargets};
-use crate::agents::Agent;
 use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::base::edit_summary::EditSummary;
 use crate::base::error::{Error, Result};
 use crate::base::{parallel, paths, text};
-use crate::plan::{Plan, Proved};
+use crate::plan::Plan;
 use crate::skill::PromptFile;
 use crate::view::configuration::Configuration;
 use crate::view::needs::NameResolver;
 use crate::view::settings::Effect;
 use crate::view::{Kind, Scope, Workspace};
-
-/// Which set of lint rules applies: Claude Code's, or the Agent Skills standard's. `Upload` is the
-/// standard plus the extra requirements of claude.ai and the API.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Profile {
-    #[default]
-    Claude,
-    Standard,
-    Upload,
-}
-
-/// Which fixes to plan.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Fixing {
-    #[default]
-    None,
-    /// Only the fixes that do not change how a skill behaves.
-    Safe,
-    All,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct CheckOptions {
-    /// What to check: paths, or names of skills and commands. If empty, the whole repository or
-    /// scope is checked.
-    pub paths: Vec<PathBuf>,
-    pub global: bool,
-    pub profile: Profile,
-    /// The agents to check for. An empty list means Claude Code only.
-    pub agents: Vec<Agent>,
-    pub advice: bool,
-    /// Whether to keep an error or a warning that was lowered to advice, even without `advice`.
-    /// `--since` needs those from the earlier revision: a command's advice can become a warning when
-    /// the command is migrated, and is not new then.
-    pub keeps_lowered: bool,
-    pub allow: Vec<Rule>,
-    /// If set, the checks that cannot report any of these rules are skipped.
-    pub only: Option<HashSet<Rule>>,
-    pub fixing: Fixing,
-    /// A git revision. Findings that already existed at that revision are left out.
-    pub since: Option<String>,
-    /// If true, finding no skills or commands to check is not an error.
-    pub allows_empty: bool,
-    /// True if `agents` was inferred from a folder such as `.agents/skills`, not chosen by the
-    /// user. Of the rules about other agents, only `agent-rejects` then applies.
-    pub is_for_other_agents: bool,
-    /// True if `paths` came from the after-edit hook, not from the user. Naming a path normally
-    /// forces a full check of it. With this flag, excluded files and test fixtures keep the
-    /// exemptions that they have in a check of the whole repository.
-    pub is_unasked: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Finding {
-    pub rule: Rule,
-    /// The message, its position and its severity. The lowest severity, which users see as
-    /// "advice", is stored as `Severity::Note`.
-    pub diagnostic: Diagnostic,
-    pub fix: Option<Fix>,
-}
-
-pub struct CheckReport<P = Proved> {
-    pub skills: usize,
-    pub commands: usize,
-    pub coverage: Coverage,
-    /// The findings that remain after the plan is applied, sorted by file and line.
-    pub findings: Vec<Finding>,
-    /// The findings that the plan fixes.
-    pub fixed: Vec<Finding>,
-    /// Other files that the plan edits, such as files that refer to a moved skill. Each has a short
-    /// summary of the edit.
-    pub updated: BTreeMap<PathBuf, EditSummary>,
-    pub plan: P,
-}
-
-/// Describes what was checked, so that `skill test` can test the same skills.
-#[derive(Default)]
-pub struct Coverage {
-    /// The checked scopes, except for scopes that are examples or test fixtures.
-    pub scopes: Vec<Scope>,
-    /// How many of the checked skills are outside the scopes that Claude Code loads.
-    pub loose_skills: usize,
-}
-
-impl CheckOptions {
-    /// Returns the scope whose undo journal records the fixes. That is the personal scope if
-    /// `--global` is given, or if all the given paths are in the personal scope.
-    pub fn scope<'a>(&self, workspace: &'a Workspace) -> Result<&'a Scope> {
-        let real = |path| workspace.tree.real(&workspace.start.join(path));
-        let is_personal = |path| {
-            workspace
-                .personal
-                .as_ref()
-                .is_some_and(|personal| real(path).starts_with(&personal.folder))
-        };
-        let are_personal = workspace.project.is_none() || self.paths.iter().all(is_personal);
-        workspace.scope(self.global || !self.paths.is_empty() && are_personal)
-    }
-
-    /// Returns the options for checking the files in `scope`. A folder that only other agents load
-    /// is checked against their requirements instead of Claude Code's.
-    fn within(&self, workspace: &Workspace, scope: &Scope) -> Self {
-        let mut options = Self { paths: vec![], ..self.clone() };
-        if !scope.is_for_claude
-            && self.profile == Profile::Claude
-            && crate::agents::is_claude_alone(&self.agents)
-        {
-            options.agents = targets::readers(workspace, scope);
-            options.is_for_other_agents = true;
-        }
-        options
-    }
-
-    /// Whether the lint rules that are specific to Claude Code apply.
-    fn is_for_claude(&self) -> bool {
-        self.profile == Profile::Claude
-            && !self.is_for_other_agents
-            && (self.agents.is_empty() || self.agents.contains(&Agent::CLAUDE))
-    }
-}
-
-impl CheckReport {
-    /// Whether the check fails: there is an error, or a warning if `is_strict`. A finding that
-    /// `--fix` can repair still counts, unless `is_applied` says that the fixes were written.
-    pub fn fails(&self, is_strict: bool, is_applied: bool) -> bool {
-        let least = if is_strict { Severity::Warning } else { Severity::Error };
-        self.findings
-            .iter()
-            .chain(self.fixed.iter().filter(|_| !is_applied))
-            .any(|finding| finding.diagnostic.severity >= least)
-    }
-
-    pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.diagnostic.severity == severity).count()
-    }
-}
-
-impl Finding {
-    fn new(rule: Rule, message: impl Into<String>) -> Self {
-        Self {
-            rule,
-            diagnostic: Diagnostic::new(rule.severity(), message).code(rule.name()),
-            fix: None,
-        }
-    }
-
-    fn file(mut self, path: &Path) -> Self {
-        self.diagnostic.path = Some(path.to_owned());
-        self
-    }
-
-    fn at(self, path: &Path, source: &str, span: Range<usize>) -> Self {
-        Self { diagnostic: self.diagnostic.at(path, source, span), ..self }
-    }
-
-    /// Adds a note that explains why the finding matters.
-    fn note(mut self, note: impl Into<String>) -> Self {
-        self.diagnostic.notes.push(note.into());
-        self
-    }
-
-    fn help(mut self, help: impl Into<String>) -> Self {
-        self.diagnostic.helps.push(help.into());
-        self
-    }
-
-    fn fix(mut self, fix: impl Into<Option<Fix>>) -> Self {
-        self.fix = fix.into();
-        self
-    }
-
-    /// Lowers the finding's severity to advice, the level below a warning, if `is_harmless`.
-    fn advice_if(mut self, is_harmless: bool) -> Self {
-        if is_harmless {
-            self.diagnostic.severity = Severity::Note;
-        }
-        self
-    }
-
-    /// Lowers an error to a warning unless `is_certain`. Errors are only for cases that are certain
-    /// to fail.
-    fn certain_if(mut self, is_certain: bool) -> Self {
-        if !is_certain {
-            self.diagnostic.severity = self.diagnostic.severity.min(Severity::Warning);
-        }
-        self
-    }
-}
 
 pub fn run(workspace: &Workspace, scope: &Scope, options: &CheckOptions) -> Result<CheckReport> {
     check_found(workspace, scope, options, CheckTargets::find(workspace, scope, options)?)
