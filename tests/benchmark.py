@@ -14,6 +14,7 @@ import random
 import re
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -34,6 +35,7 @@ SENTENCE = "read the diff and run every test before you report what changed in e
 WORDS = SENTENCE.split()
 SECTIONS = ["Overview", "When to Use", "Process", "Common Rationalizations", "Red Flags", "Verification"]
 PAGE_BYTES = 6000
+ROUNDS = 7
 
 
 def peer(name: str) -> str:
@@ -83,7 +85,7 @@ class Bench:
         environment = {"HOME": str(self.scratch / "home"), "PATH": os.environ["PATH"]}
         subprocess.run(isolate + command, cwd=self.scratch / "work", env=environment, stdin=subprocess.DEVNULL, check=True)
 
-    def time(self, label: str, command: str, runs: int, fresh: str | None = None, may_fail: bool = False) -> float:
+    def median(self, command: str, runs: int, fresh: str | None = None, may_fail: bool = False) -> float:
         """The median, in seconds. With `fresh`, each run starts in a new copy of that tree, which is on the disk."""
         results = self.scratch / "results.json"
         options = ["--shell=none", "--style=none", f"--warmup={1 + runs // 5}", f"--runs={runs}", f"--export-json={results}"]
@@ -91,8 +93,18 @@ class Bench:
             options += ["--prepare", f"sh -c 'find . -mindepth 1 -delete; cp -a ../{fresh}/. .; sync'"]
         self.run(["sh", "-c", 'exec "$@" 2>/dev/null', "sh", "hyperfine", *options, *["--ignore-failure"] * may_fail, command])
         median: float = json.loads(results.read_text())["results"][0]["median"]
+        return median
+
+    def time(self, label: str, command: str, runs: int, fresh: str | None = None, may_fail: bool = False) -> float:
+        median = self.median(command, runs, fresh, may_fail)
         print(f"{median * 1000:10.1f} ms  {label}")
         return median
+
+    def compare_with_release(self, words: str, runs: int, fresh: str | None = None) -> None:
+        """The two versions take turns, because the machine's speed drifts by more than they differ."""
+        programs = (self.skill, peer("0.2.0"))
+        rounds = [[self.median(f"{program} {words}", runs, fresh) for program in programs] for _ in range(ROUNDS)]
+        self.compare("0.2.0's time", statistics.median(ours / theirs for ours, theirs in rounds), 1, 1.25)
 
     def judge(self, claim: str, holds: bool) -> None:
         print(f"{'ok' if holds else 'MISSED':>13}  {claim}\n")
@@ -116,16 +128,16 @@ class Bench:
             self.time(f"skill {words}", f"{self.skill} {words}", 30)
         self.time("skilo", f"{peer('skilo')} lint .claude/skills", 30)
         self.compare("agnix's time", ours, self.time("agnix", f"{peer('agnix')} .", 3, may_fail=True), 0.33)
-        self.compare("0.2.0's time", ours, self.time("0.2.0", f"{peer('0.2.0')} check", 30), 1.25)
+        self.compare_with_release("check", 10)
         self.compare("a plain check", self.time("skill check --since", f"{self.skill} check --since HEAD", 30), ours, 2.5)
 
     def migrate(self) -> None:
         commands(self.scratch / "commands", 1000)
-        ours = self.time("skill migrate, 1,000 commands", f"{self.skill} migrate", 15, "commands")
+        self.time("skill migrate, 1,000 commands", f"{self.skill} migrate", 15, "commands")
         shutil.copytree(self.scratch / "work/.claude/skills", self.scratch / "result")
         self.time("cp -r and sync -f", "sh -c 'cp -r ../result skills && sync -f .'", 15, "commands")
         self.time("rulesync", f"{peer('rulesync')} convert --from claudecode --to warp -f commands", 3, "commands")
-        self.compare("0.2.0's time", ours, self.time("0.2.0", f"{peer('0.2.0')} migrate", 15, "commands"), 1.25)
+        self.compare_with_release("migrate", 3, "commands")
 
     def new(self) -> None:
         (self.scratch / "empty/.git").mkdir(parents=True)

@@ -23,8 +23,8 @@ pub struct Walk {
     pub scope_marks: Vec<PathBuf>,
     /// Whether to fill `skill_listings`.
     pub keeps_listings: bool,
-    /// The contents of each folder in or below a `skills` folder, so that the skills' folders need
-    /// not be read a second time.
+    /// The contents of each plugin's folder, and of each folder in or below a `skills` folder, so
+    /// that they need not be read a second time.
     pub skill_listings: Vec<(PathBuf, Vec<(PathBuf, FileKind)>)>,
     /// If set, the walk skips each folder whose path ends with these components.
     pub skipped: Option<&'static str>,
@@ -77,7 +77,9 @@ impl Walk {
             return (found, folders);
         }
         let is_in_skills = |way: &Path| way.iter().any(|part| part == "skills");
-        if self.keeps_listings && folder.strip_prefix(top).is_ok_and(is_in_skills) {
+        let is_kept =
+            || has("skills") || has("commands") || folder.strip_prefix(top).is_ok_and(is_in_skills);
+        if self.keeps_listings && is_kept() {
             found.skill_listings.push((folder.to_owned(), children.clone()));
         }
         rules.extend(

@@ -38,7 +38,10 @@ pub fn show(shell: &Shell, findings: &[Finding]) {
     let (mut is_shown, mut lines) = (vec![shell.is_verbose(); findings.len()], 0);
     for (_, _, position) in turns.into_iter().take_while(|(turn, ..)| *turn <= FINDINGS_PER_RULE) {
         lines += shell.lines_of(&findings[position].diagnostic) + 1;
-        is_shown[position] |= lines <= REPORT_LINES;
+        if lines > REPORT_LINES {
+            break;
+        }
+        is_shown[position] = true;
     }
     let mut folded: BTreeMap<_, usize> = BTreeMap::new();
     for (finding, is_shown) in findings.iter().zip(is_shown) {

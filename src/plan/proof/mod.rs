@@ -44,7 +44,7 @@ use super::{Hold, Plan, Remedy};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::edit_summary::EditSummary;
 use crate::base::error::Result;
-use crate::base::paths;
+use crate::base::{parallel, paths};
 use crate::files::Node;
 use crate::view::settings::Settings;
 use crate::view::{Inventory, ScopeKind, Workspace};
@@ -133,12 +133,22 @@ struct Repair {
 /// to repair the files inside them, and one to verify the repairs.
 const ROUNDS: usize = 5;
 
+/// The checks of what git would commit, in the order in which their repairs are made.
+const GIT_CHECKS: [fn(&Sides) -> Differences; 4] = [
+    git::ignores::compare,
+    git::filters::repair_folders,
+    git::filters::compare,
+    git::arrivals::compare,
+];
+
 struct Prover<'a> {
     workspace: &'a Workspace<'a>,
     plan: Plan,
     carried: Vec<MovedFile>,
     found: Differences,
     edits: BTreeMap<PathBuf, EditSummary>,
+    /// Whether a repair has changed the plan. The results of earlier checks are then out of date.
+    is_repaired: bool,
 }
 
 impl Plan {
@@ -165,21 +175,31 @@ impl Plan {
             plan: self,
             found: Differences::default(),
             edits: BTreeMap::new(),
+            is_repaired: false,
         };
         prover.find_surroundings();
         if !prover.plan.is_empty() {
             let mut name_changes = names::NameChanges::default();
-            prover.repair_until_stable(|sides| names::compare(sides, &mut name_changes))?;
+            let sides = Sides::of(workspace, &prover.plan, &prover.carried);
+            // Most plans need no repair, so the slowest checks can run side by side.
+            let (of_names, of_git) = parallel::join(
+                prover.carried.len(),
+                || names::compare(&sides, &mut name_changes),
+                || GIT_CHECKS.map(|compare| compare(&sides)),
+            );
+            prover.repair_from(of_names, |sides| names::compare(sides, &mut name_changes))?;
             prover.repair_until_stable(|sides| name_rules::compare(sides, &name_changes))?;
             prover.repair_until_stable(file_rules::compare)?;
             prover.repair_until_stable(needs::compare)?;
             prover.keep_descriptions(name_changes.listing_losses, &is_forced)?;
             prover.repair_until_stable(plugin_version::compare)?;
             prover.repair_once(git::ignores::repair_folders)?;
-            prover.repair_until_stable(git::ignores::compare)?;
-            prover.repair_until_stable(git::filters::repair_folders)?;
-            prover.repair_until_stable(git::filters::compare)?;
-            prover.repair_until_stable(git::arrivals::compare)?;
+            for (found, compare) in of_git.into_iter().zip(GIT_CHECKS) {
+                match prover.is_repaired {
+                    true => prover.repair_until_stable(compare)?,
+                    false => prover.repair_from(found, compare)?,
+                }
+            }
             prover.repair_until_stable(identity::compare)?;
         }
         let Prover {
@@ -268,8 +288,18 @@ impl Prover<'_> {
         &mut self,
         mut compare: impl FnMut(&Sides) -> Differences,
     ) -> Result<()> {
+        let found = compare(&Sides::of(self.workspace, &self.plan, &self.carried));
+        self.repair_from(found, compare)
+    }
+
+    /// Like [`Self::repair_until_stable`], where `found` is the result of `compare` for the plan as
+    /// it is now.
+    fn repair_from(
+        &mut self,
+        mut found: Differences,
+        mut compare: impl FnMut(&Sides) -> Differences,
+    ) -> Result<()> {
         for round in 1..=ROUNDS {
-            let found = compare(&Sides::of(self.workspace, &self.plan, &self.carried));
             if found.repairs.is_empty() || round == ROUNDS {
                 self.found.holds.extend(found.holds.into_iter().chain(found.unless_repaired));
                 self.found.notes.extend(found.notes);
@@ -278,6 +308,7 @@ impl Prover<'_> {
             }
             self.found.notes.extend(found.repair_notes);
             self.apply(found.repairs)?;
+            found = compare(&Sides::of(self.workspace, &self.plan, &self.carried));
         }
         Ok(())
     }
@@ -314,6 +345,7 @@ impl Prover<'_> {
     }
 
     fn apply(&mut self, repairs: Vec<Repair>) -> Result<()> {
+        self.is_repaired |= !repairs.is_empty();
         for Repair { path, node, edits: (number, noun) } in repairs {
             match self.plan.current(&path)? {
                 Node::Absent => self.plan.create(&path, node)?,
