@@ -204,6 +204,7 @@ fn text_that_is_only_read_or_only_a_fallback_gets_no_warning() {
         ("```sh\ncd \"$TOP\" || cd /Users/kqz/app\n```", ""),
         ("```sh\ncd /Users/kqz/app\n```", "warning home-path"),
         ("Read `docs/references/b.md`.\n\nLater, follow `references/b.md`.", ""),
+        ("Read `/srv/lib/references/b.md`.\n\nLater, follow `references/b.md`.", ""),
         ("Later, follow `references/b.md`.", "warning dead-link"),
         ("## Example session\n\n```sh\nplay /Users/kqz/a.mov\n```", ""),
         ("See:\n\n- @scripts/a.md", ""),

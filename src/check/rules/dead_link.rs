@@ -260,7 +260,10 @@ fn is_own_reference(path: CheckedNeed) -> bool {
     // An author who has written a file's full path once may write only its end after that.
     let is_shorthand = || {
         let end = format!("/{}", path.path());
+        let mut absolute =
+            checked_file.needs().paths.iter().filter(|other| other.anchor == Anchor::Root);
         checked_file.paths().any(|other| other.found().is_some() && other.path().ends_with(&end))
+            || absolute.any(|other| other.path.ends_with(&end))
     };
     checked_file.folder().is_some_and(|folder| !is_in_sibling_skill(paths::parent(folder)))
         && !checked_file.teaches_authoring()
