@@ -23,7 +23,7 @@ const EMPHATIC: &str = r"(?-u:\b(?:NEVER|MUST[\s*]+NOT|DO[\s*]+NOT)\b|\bSTOP:)|�
 /// A regex for prohibitions in languages other than English, Chinese and Japanese.
 const FORBIDDING_ELSEWHERE: &str = r"(?x)
     (?-u:\b(?:NUNCA|JAMAIS|NIEMALS|NOOIT|ASLA|VIETATO|VERBOTEN|INTERDIT|PROHIBIDO|PROIBIDO)\b)
-  | (?:^|[.:;!*>-])\ *(?:Nunca|Jamais|Niemals|Nooit|Asla|Никогда|Ніколи)\ 
+  | (?:^|[.:;!*>-])\ *(?:Nunca|Jamais|Niemals|Nooit|Asla|Никогда|Ніколи)\x20
   | [Nn]e\ jamais | NE\ PAS | NÃO\ | [Nn]ão\ deve | [Nn]o\ debes? | darf\ nicht | darfst\ nicht
   | НИКОГДА | НІКОЛИ | НЕЛЬЗЯ | [Нн]ельзя | ЗАПРЕЩ | [Зз]апрещ | 금지 | 절대\  | 하지\ 마";
 /// A regex for ordinary prohibitions. Lower-case "never" and "do not" match only at the start of a

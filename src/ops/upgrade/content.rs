@@ -110,8 +110,10 @@ impl SectionedSkill<'_> {
         let (Some(finder), mut called) = (text::finder(titles), BTreeSet::new()) else {
             return BTreeSet::new();
         };
-        let is_process = |index: usize| self.essential[index] == Some(Section::Process);
-        for step in self.indices().filter(|index| self.with_ancestors(*index).any(is_process)) {
+        for step in self
+            .indices()
+            .filter(|index| self.with_ancestors(*index).any(|part| self.is_process(part)))
+        {
             for prose in self.prose(&self.own_span(step)).skip(1).map(str::to_lowercase) {
                 let mentioned = finder
                     .find_iter(&prose)
@@ -128,8 +130,8 @@ impl SectionedSkill<'_> {
     /// Whether the section says what to do when a step fails. In a skill without steps, or with code
     /// that defines something, "Error Handling" is a topic that the skill teaches.
     pub fn handles_failed_steps(&self, index: usize) -> bool {
-        let is_process = |parent: usize| self.essential[parent] == Some(Section::Process);
-        (self.first_step.is_some() || self.parents[index].is_some_and(is_process))
+        (self.first_step.is_some()
+            || self.parents[index].is_some_and(|parent| self.is_process(parent)))
             && headings::without_number(self.title(index)).eq_ignore_ascii_case("error handling")
             && !self.source[self.span(index)].lines().any(|line| definition(bare(line)).is_some())
     }
@@ -172,12 +174,12 @@ impl SectionedSkill<'_> {
     /// Whether the section is a long procedure in a series, such as "Workflow 2: Review a plan".
     /// The user's task decides which of the procedures the model follows.
     pub fn is_one_of_several_workflows(&self, index: usize) -> bool {
-        let is_process = |part: usize| self.essential[part] == Some(Section::Process);
         let is_in_a_step =
             self.with_ancestors(index).any(|above| section::is_step(self.title(above)));
         self.series[index].is_some()
             && (headings::names_a_workflow(self.title(index)) && self.lines(index) > LONG_IN_SERIES
-                || (index..self.inner(index).end).any(is_process) && self.lines(index) > LONG)
+                || (index..self.inner(index).end).any(|part| self.is_process(part))
+                    && self.lines(index) > LONG)
             && !is_in_a_step
     }
 
@@ -218,8 +220,7 @@ impl SectionedSkill<'_> {
     pub fn defines_a_helper(&self, span: &Range<usize>) -> bool {
         const USES: usize = 3;
         let part = &self.source[span.clone()];
-        let names =
-            Vec::from_iter(part.lines().filter_map(|line| definition(line).or(variable(line))));
+        let names = Vec::from_iter(part.lines().filter_map(defined_name));
         if names.is_empty() {
             return false;
         }
@@ -235,6 +236,10 @@ impl SectionedSkill<'_> {
         let span = self.span(index);
         let code: usize = self.outline.code_blocks_in(&span).map(|block| block.span.len()).sum();
         code * 3 >= span.len() * 2
+    }
+
+    fn is_process(&self, index: usize) -> bool {
+        self.essential[index] == Some(Section::Process)
     }
 
     pub fn has_code(&self, span: &Range<usize>) -> bool {
@@ -298,7 +303,7 @@ pub struct Counts {
 pub fn name_uses(source: &str) -> NameUses<'_> {
     let mut names = NameUses::default();
     let lines = source.lines().map(bare);
-    for name in lines.filter_map(|line| definition(line).or(variable(line))) {
+    for name in lines.filter_map(defined_name) {
         names.entry(name).or_default().definitions += 1;
     }
     if names.is_empty() {
@@ -319,6 +324,11 @@ fn definition(line: &str) -> Option<&str> {
         .into_iter()
         .find_map(|keyword| line.strip_prefix(keyword))?;
     Some(&rest[..text::run_end(rest, 0, is_in_name)]).filter(|name| !name.is_empty())
+}
+
+/// The name of the function, class or shell variable that `line` defines.
+fn defined_name(line: &str) -> Option<&str> {
+    definition(line).or_else(|| variable(line))
 }
 
 /// The name of the shell variable that `line` sets, such as `OUT_DIR`.

@@ -134,7 +134,7 @@ impl<'a> Entry<'a> {
             Some(label) if label.as_str().contains(".md") => {
                 format!("{start}[{path}]({path}{end}{description}")
             }
-            Some(_) => format!("{start}[{}]({path}{end}", subject),
+            Some(_) => format!("{start}[{subject}]({path}{end}"),
         };
         match self.layout {
             Layout::Bullet(marker) => format!("{marker}{mention}"),
