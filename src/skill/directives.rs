@@ -42,6 +42,7 @@ const DEMANDING: &str = r"(?x)
     (?-u:\b(?:MUST|ALWAYS|MANDATORY)\b)
   | (?:^|[.!:;]\s)[^A-Za-z]*(?:(?-u:(?:CRITICAL|IMPORTANT|STOP|Always)\b)|Must(?:$|[*:]|\s[^H]))
   | ^[^A-Za-z]*(?i-u:(?:critical|important)(?:\s\w+)?\**:)
+  | ^[^A-Za-z]*(?:[A-Z]+\ )?(?-u:WARNING\b)
   | ^\*\*(?:Avoid\s|[^*:]{40,}\.\*\*)
   | (?i-u:\b(?:you|we)\s+must\b|\bmust\s+(?:always|include|follow|pass|run)\b)
   | 必须|必須|务必|務必|必ず(?:[^し]|し[^も])|[すせ]ること(?:$|[。*\s])|^[^\w]*(?:注意|重要)\**[:：]";
@@ -178,7 +179,7 @@ impl Directives {
         match block.kind {
             BlockKind::Code => {
                 let code = &source[whole.clone()];
-                let is_order = self == Self::All && code.lines().any(is_an_order_in_a_comment);
+                let is_order = self == Self::All && code.lines().any(is_an_order_in_code);
                 Vec::from_iter((is_order || FORBIDS_EMPHATICALLY.is_match(code)).then_some(whole))
             }
             _ if !has_directive(&whole) => vec![],
@@ -205,11 +206,13 @@ impl Directives {
     }
 }
 
-/// Whether `line` is a comment such as `// Always show the recipient before signing`.
-fn is_an_order_in_a_comment(line: &str) -> bool {
+/// Whether a `line` of a code block is meant for the model. A comment such as `// Always show the
+/// recipient before signing` is, and so is a line that starts with "RULE:".
+fn is_an_order_in_code(line: &str) -> bool {
     let comment = ["// ", "# "].iter().find_map(|mark| line.trim_start().strip_prefix(mark));
     let sentence = comment.filter(|text| text.split(' ').count() >= 4);
     sentence.is_some_and(|text| text.starts_with("Always ") || text.starts_with("Never "))
+        || line.trim_start().starts_with("RULE:")
 }
 
 /// Whether `block` lists the grades of a scale. There "Critical:" is one grade, and no demand.
@@ -319,6 +322,7 @@ mod tests {
             "Always run the tests.",
             "**Critical constraints:**",
             "It must include a date.",
+            "> **SECURITY WARNING**: these scripts share your keys",
         ] {
             assert!(Directives::All.are_in(line), "{line}");
         }

@@ -131,19 +131,25 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
             "SKILL.md still has {lines} lines, {} over the limit of {most}",
             lines - most
         ));
-        let warning = parts
+        let mut warning = parts
             .filter(|(number, _)| *number > 0)
             .fold(warning.file(&report.prompt_file), |warning, (number, what)| {
                 warning.note(format!("{} {what}", count(number, "line")))
             });
-        let longest =
-            floor.longest.iter().map(|(title, lines)| format!("\"{title}\" ({lines} lines)"));
-        let longest = Vec::from_iter(longest).join(", ");
-        let mut warning = warning.help("shorten those parts, or raise `--max-lines`");
-        if !longest.is_empty() {
+        if floor.could_move > 0 {
+            warning = warning.note(format!(
+                "the sections that can move would save only {}",
+                count(floor.could_move, "line")
+            ));
+        }
+        warning = warning.help("shorten those parts, or raise `--max-lines`");
+        let suggestions =
+            floor.suggestions.iter().map(|(title, lines)| format!("\"{title}\" ({lines} lines)"));
+        if !floor.suggestions.is_empty() {
             warning = warning.help(format!(
-                "if the model needs one of these sections only sometimes, move it with \
-                 `--section HEADING`: {longest}"
+                "if the model needs one of these sections only sometimes, add `--section HEADING` \
+                 to move it: {}",
+                Vec::from_iter(suggestions).join(", ")
             ));
         }
         shell.report(&warning);

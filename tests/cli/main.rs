@@ -62,6 +62,7 @@ mod upgrade;
 mod upgrade_files;
 mod upgrade_fit;
 mod upgrade_material;
+mod upgrade_need;
 mod upgrade_order;
 mod upgrade_runs;
 mod upgrade_split;

@@ -141,7 +141,7 @@ fn a_pointer_lists_every_subject_of_its_section() {
     let parts = "### Basic Usage\n\n### complete_item()\n\n### save()\n\n";
     let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## API\n\n{parts}ROWS")))]);
     sandbox.skill("upgrade --split").ok();
-    assert!(sandbox.read(PAGE).ends_with("The file covers: complete_item(); save().\n"));
+    assert!(sandbox.read(PAGE).ends_with("any of these: complete_item(); save().\n"));
 }
 
 #[test]
@@ -167,7 +167,25 @@ fn a_section_about_a_subject_is_not_taken_for_examples_or_troubleshooting() {
     for title in ["OAuth (Google example)", "Known Issues Prevention", "Template Syntax"] {
         let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## {title}\n\nROWS")))]);
         sandbox.skill("upgrade --split").ok();
-        assert!(sandbox.read(PAGE).contains("When the task involves this topic"), "{title}");
+        assert!(sandbox.read(PAGE).contains("Before you work on this topic"), "{title}");
+    }
+}
+
+#[test]
+fn nothing_moves_from_a_block_that_its_author_did_not_close() {
+    for (end, moves) in [("```\n", 1), ("", 0)] {
+        let text = format!("# Demo\n\n## Step 1\n\n```\nROWS{end}\n## Step 2\n\n```\nstop\n```\n");
+        assert_eq!(moved_by("upgrade --max-lines 30", &text, &[]).len(), moves, "{text}");
+    }
+}
+
+#[test]
+fn a_comment_above_a_heading_stays_with_that_heading() {
+    for (comment, stays) in [("<!-- role: emit -->", true), ("<!-- end of notes -->", false)] {
+        let text = long(&format!("# Demo\n\n## API\n\nROWS\n{comment}\n\n## Output\n\nA list.\n"));
+        let sandbox = Sandbox::with(&[(PAGE, &text)]);
+        sandbox.skill("upgrade --split").ok().says("Moved");
+        assert_eq!(sandbox.read(PAGE).contains(comment), stays, "{comment}");
     }
 }
 
@@ -179,10 +197,10 @@ fn nothing_moves_from_below_fences_that_do_not_pair_up() {
 }
 
 #[test]
-fn only_announced_reference_moves_when_the_limit_is_out_of_reach() {
-    let text = "# Demo\n\nROWSROWSROWSROWS\n## Version 3\n\n```sh\nrow\n```\n\n## Examples\n\nROWS";
-    assert_eq!(moved_by("upgrade --max-lines 190", text, &[]), ["Examples"]);
-    assert!(moved_by("upgrade --max-lines 100", text, &[]).is_empty(), "the gain is too small");
+fn a_split_that_misses_the_limit_must_save_a_quarter() {
+    let text = |intro| format!("# Demo\n\n{intro}\n## Examples\n\nROWS");
+    assert_eq!(moved_by("upgrade --max-lines 90", &text("ROWSROWS"), &[]), ["Examples"]);
+    assert!(moved_by("upgrade --max-lines 140", &text("ROWSROWSROWS"), &[]).is_empty());
 }
 
 #[test]
@@ -206,15 +224,6 @@ fn level_2_keeps_a_preview_of_another_template_and_points_firmly_to_several_form
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --level 2").ok();
     assert!(sandbox.read(PAGE).contains("for the templates"));
-}
-
-#[test]
-fn a_topic_that_the_description_names_moves_last() {
-    let body = "# Demo\n\nROWS\n## Billing API\n\nROWS\n## Invoice API\n\nROWS";
-    for (description, moved) in [("Send invoices", "Billing API"), ("Bill people", "Invoice API")] {
-        let text = format!("---\ndescription: {description}\n---\n\n{body}");
-        assert_eq!(moved_by("upgrade --max-lines 150", &text, &[]), [moved]);
-    }
 }
 
 #[test]
@@ -247,12 +256,12 @@ fn a_long_sample_of_the_output_moves_after_everything_else() {
 
 #[test]
 fn a_chapter_that_names_a_file_moves_only_if_the_file_is_listed_elsewhere() {
-    let chapter = "## Storage\n\n### 1. Read\n\nROWS\n### 2. Write\n\nSee references/a.md.\n";
+    let chapter = "## Custom storage\n\n### 1. Read\n\n```sh\nROWS```\n\n### 2. Write\n\nSee references/a.md.\n";
     for (listed, moves) in [("a", true), ("z", false)] {
         let list = format!("| references/{listed}.md\n| references/b.md\n| references/c.md\n");
         let text = format!("# Demo\n\nROWS\n{chapter}\n## Files\n\n{list}");
         let moved = moved_by("upgrade --max-lines 80", &text, &[]);
-        assert_eq!(moved == ["Storage"], moves, "{moved:?}");
+        assert_eq!(moved == ["Custom storage"], moves, "{moved:?}");
     }
 }
 
@@ -271,7 +280,7 @@ fn a_pointer_is_left_no_dangling_lead_in_and_no_stray_label() {
         "## API\n\nWhen you edit, use this. It suits:\n\nROWS\n**Limits:** few\n\n**Costs:** low\n";
     let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n{section}")))]);
     sandbox.skill("upgrade --split").ok();
-    let pointer = "When the task involves this topic, read [references/api.md](references/api.md).";
+    let pointer = "Before you work on this topic, read [references/api.md](references/api.md).";
     assert_eq!(sandbox.read(PAGE), format!("# Demo\n\n## API\n\n{pointer}\n"));
 }
 

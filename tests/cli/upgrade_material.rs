@@ -131,7 +131,7 @@ fn rules_and_generated_blocks_stay_whatever_the_limit() {
     run.stderr_is(str![[r#"
        Moved "API" (123 lines) -> .claude/skills/demo/references/api.md
      Updated .claude/skills/demo/SKILL.md (462 -> 343 lines)
-   Estimated 482 -> 382 tokens read on every use, 123 read only if needed
+   Estimated 482 -> 381 tokens read on every use, 123 read only if needed
 warning: SKILL.md still has 343 lines, 323 over the limit of 20
  --> .claude/skills/demo/SKILL.md
   = note: 4 lines of frontmatter
@@ -139,6 +139,7 @@ warning: SKILL.md still has 343 lines, 323 over the limit of 20
   = note: 62 lines that every use of the skill needs
   = note: 126 lines in sections that are generated, or that you chose to keep in SKILL.md
   = note: 74 lines of headings, links to other files, and sections that are unsafe to move or gain too little
+  = note: the sections that can move would save only 59 lines
   = help: shorten those parts, or raise `--max-lines`
     Finished /demo from level 1 to 2; `skill undo` reverts this
 
@@ -169,7 +170,7 @@ ROWS
 
 ## API
 
-When the task involves this topic, read [references/api.md](references/api.md).
+Before you work on this topic, read [references/api.md](references/api.md).
 
 ### Hard rules
 
@@ -230,8 +231,8 @@ fn a_split_takes_what_is_least_needed_and_leaves_no_hole() {
     let filler = "## Overview\n\nROWS\nROWS\n";
     let cases: [(&str, &[&str]); 6] = [
         ("## API\n\nROWS\nmore\n\n## Troubleshooting\n\nROWS", &["troubleshooting.md"]),
-        ("## Top picks\n\n### 1. Red\n\nROWS\n### 2. Blue\n\nshort\n", &["top-picks.md"]),
-        ("## 7. Colours\n\nROWSmore\nmore\n", &["colours.md"]),
+        ("## Top examples\n\n### 1. Red\n\nROWS\n### 2. Blue\n\nshort\n", &["top-examples.md"]),
+        ("## 7. Colours\n\n```css\nROWS```\n", &["colours.md"]),
         ("## 7. Colours\n\nROWS", &[]),
         ("## Patterns\n\nROWS\nSee references/patterns.md.\n", &[]),
         (
@@ -254,7 +255,8 @@ fn a_split_that_would_gain_little_and_miss_the_limit_is_left_to_the_author() {
     sandbox
         .skill("upgrade --max-lines 500")
         .exits(1)
-        .says("`--section HEADING`: \"API\" (62 lines)");
+        .says("would save only 59 lines")
+        .says("`--section HEADING` to move it: \"API\" (62 lines)");
     assert_eq!(body(&sandbox), before);
     sandbox.skill("upgrade --max-lines 500 --section API").exits(1).says("Moved \"API\"");
 }

@@ -1,40 +1,19 @@
-//! The order in which `skill upgrade --max-lines` moves sections, and what it writes around them.
+//! Which sections `skill upgrade --max-lines` moves together, and what it writes around them.
 
 use crate::support::Sandbox;
 use crate::upgrade_split::{PAGE, long, moved_by};
 
 /// A code block with `lines` lines between its fences.
-fn code(lines: usize) -> String {
+pub fn code(lines: usize) -> String {
     format!("```ts\n{}```\n\n", "row\n".repeat(lines))
 }
 
 /// What moves out of a skill with a long introduction and then `sections`, if it is `excess` lines
 /// over the limit.
-fn moved(description: &str, sections: &str, excess: usize) -> Vec<String> {
+pub fn moved(description: &str, sections: &str, excess: usize) -> Vec<String> {
     let text =
         long(&format!("---\ndescription: {description}\n---\n\n# Demo\n\nROWSROWS\n{sections}"));
     moved_by(&format!("upgrade --max-lines {}", text.lines().count() - excess), &text, &[])
-}
-
-#[test]
-fn a_short_topic_does_not_move_just_to_reach_the_limit() {
-    assert!(moved("Demo", &format!("## Flags API\n\n{}", code(20)), 5).is_empty());
-    assert_eq!(moved("Demo", &format!("## Flags API\n\n{}", code(40)), 5), ["Flags API"]);
-}
-
-#[test]
-fn a_chapter_that_many_uses_need_moves_only_if_it_is_long() {
-    for (description, title) in [("Send invoices", "Invoices"), ("Demo", "Setup")] {
-        let chapter = |lines| format!("## {title}\n\n{}", code(lines));
-        assert!(moved(description, &chapter(55), 5).is_empty(), "{title}");
-        assert_eq!(moved(description, &chapter(80), 5), [title]);
-    }
-}
-
-#[test]
-fn a_long_chapter_moves_before_a_short_one() {
-    let sections = format!("## Queues\n\n{}## Buckets\n\n{}", code(70), code(40));
-    assert_eq!(moved("Demo", &sections, 5), ["Queues"]);
 }
 
 #[test]
@@ -67,18 +46,66 @@ fn one_of_several_parallel_parts_moves_only_if_it_is_code() {
             "## Patterns\n\n### Hard rules\n\nROWSROWS\n### Retries\n\n{last}\n### When not to use it\n\nSeldom.\n"
         )
     };
-    assert!(moved("Demo", &chapter("ROWS"), 5).is_empty());
-    assert_eq!(moved("Demo", &chapter(&code(50)), 5), ["Retries"]);
+    assert!(moved("Demo", &chapter("ROWS"), 45).is_empty());
+    assert_eq!(moved("Demo", &chapter(&code(70)), 45), ["Retries"]);
+}
+
+#[test]
+fn only_the_last_parts_of_a_series_move_if_an_earlier_part_must_stay() {
+    let part = |number| {
+        let end = if number == 2 { ": $ARGUMENTS" } else { "" };
+        format!("## Case {number}{end}\n\n{}", code(70))
+    };
+    assert_eq!(moved("Demo", &[1, 2, 3, 4].map(part).concat(), 100), ["Case 3", "Case 4"]);
+}
+
+#[test]
+fn a_listing_of_a_programs_rules_moves_and_rules_for_the_model_stay() {
+    for (title, language, moves) in [
+        ("Alert Rules", "yaml", true),
+        ("Alert Rules", "text", false),
+        ("Critical Rules", "yaml", false),
+        ("Rules", "yaml", false),
+    ] {
+        let section = format!("## Monitoring\n\n### {title}\n\n```{language}\nROWSrow\n```\n");
+        assert_eq!(moved("Demo", &section, 5).len(), usize::from(moves), "{title} {language}");
+    }
+}
+
+#[test]
+fn a_chapter_stays_for_a_rule_in_its_code_or_a_function_that_others_call() {
+    let chapter = |line| {
+        format!("Call `set_up`, `set_up -a` or `set_up -b`.\n\n## API\n\n```sh\n{line}\nROWS```\n")
+    };
+    assert_eq!(moved("Demo", &chapter("true"), 5), ["API"]);
+    for line in ["RULE: one change at a time", "set_up() {"] {
+        assert!(moved("Demo", &chapter(line), 5).is_empty(), "{line}");
+    }
+}
+
+#[test]
+fn a_numbered_step_about_common_issues_is_no_troubleshooting() {
+    for (title, pointer) in [
+        ("Common Issues", "Before you do this step"),
+        ("Troubleshooting", "When something goes wrong"),
+    ] {
+        let steps = format!("### 1. Scan\n\nROWS\n### 2. {title}\n\nROWS\n");
+        let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## Process\n\n{steps}")))]);
+        sandbox.skill("upgrade --max-lines 80").ok();
+        assert!(sandbox.read(PAGE).contains(&format!("{title}\n\n{pointer}")), "{title}");
+    }
 }
 
 #[test]
 fn a_step_keeps_the_block_that_sets_the_variables_of_later_steps() {
     let step = |setting: &str| {
         let block = format!("```sh\n{setting}\nROWS```\n\n");
-        format!("## Step 1\n\n{block}## Step 2\n\nRun `ls $S3_DIR $S3_DIR/a $S3_DIR/b`.\n")
+        let text =
+            format!("## Step 1\n\n{block}## Step 2\n\nRun `ls $S3_DIR $S3_DIR/a $S3_DIR/b`.\n");
+        moved_by("upgrade --max-lines 30", &text, &[])
     };
-    assert!(moved("Demo", &step("S3_DIR=$(mktemp -d)"), 5).is_empty());
-    assert_eq!(moved("Demo", &step("true"), 5), ["Step 1"]);
+    assert!(step("S3_DIR=$(mktemp -d)").is_empty());
+    assert_eq!(step("true"), ["Step 1"]);
 }
 
 #[test]
@@ -86,15 +113,6 @@ fn the_error_handling_of_a_process_moves_before_its_steps() {
     let process =
         format!("## Process\n\n### 1. Merge\n\n{}### 2. Error Handling\n\n{}", code(70), code(50));
     assert_eq!(moved("Demo", &process, 5), ["2. Error Handling"]);
-}
-
-#[test]
-fn a_short_recipe_does_not_keep_the_other_chapters() {
-    let steps =
-        |text| String::from_iter((1..=3).map(|number| format!("## Step {number}\n\n{text}\n")));
-    let chapter = format!("## Queues\n\n### Send\n\nText.\n\n### Receive\n\n{}", code(40));
-    assert_eq!(moved("Demo", &(steps("Go.\n") + &chapter), 5), ["Queues"]);
-    assert!(!moved("Demo", &(steps("ROWS") + &chapter), 5).contains(&"Queues".into()));
 }
 
 #[test]
@@ -109,6 +127,7 @@ fn a_section_on_the_topic_of_a_reference_file_stays() {
     for (name, moves) in [
         ("authentication", 0),
         ("../authentication", 0),
+        ("users-and-authentication", 0),
         ("authentication-pitfalls", 1),
         ("patterns", 1),
     ] {
@@ -131,25 +150,41 @@ const LINK: &str = "[references/api.md](references/api.md)";
 
 #[test]
 fn a_closing_remark_stays() {
-    assert_eq!(
-        after_split("## API\n\nROWS\n**Remember**: keep it simple.\n"),
-        format!(
-            "## API\n\nWhen the task involves this topic, read {LINK}.\n\n**Remember**: keep it simple.\n"
-        )
-    );
+    for remark in ["**Remember**: keep it simple.", "This deployment skill provides safe releases."]
+    {
+        assert_eq!(
+            after_split(&format!("## API\n\nROWS\n{remark}\n")),
+            format!("## API\n\nBefore you work on this topic, read {LINK}.\n\n{remark}\n")
+        );
+    }
+}
+
+#[test]
+fn a_pointer_keeps_the_numbers_of_parts_that_other_text_cites() {
+    let chapter = "## API\n\n### Case 1: Add\n\nAdds.\n\n### Case 2: Drop\n\nROWS";
+    for (intro, parts) in
+        [("Hello.", ": Add; Drop.\n"), ("See Case 2.", ": Case 1: Add; Case 2: Drop.\n")]
+    {
+        let after = after_split(&format!("{intro}\n\n{chapter}"));
+        assert!(after.ends_with(&format!("these{parts}")), "{after}");
+    }
+}
+
+#[test]
+fn a_new_file_is_added_to_an_indented_list_of_the_skills_files() {
+    let after =
+        after_split("## API\n\nROWS\n## Files\n\n  - references/a.md\n  - references/b.md\n");
+    assert!(after.ends_with("b.md\n  - references/api.md\n"), "{after}");
 }
 
 #[test]
 fn a_condition_stays_above_the_pointer_only_if_it_covers_the_whole_section() {
     let section = "## API\n\nIf the host is old:\n\n```sh\nROWS```\n";
-    assert_eq!(
-        after_split(section),
-        format!("## API\n\nIf the host is old:\n\nIf that applies, read {LINK}.\n")
-    );
+    assert_eq!(after_split(section), format!("## API\n\nIf the host is old:\n\nSee {LINK}.\n"));
     for other_case in ["If it is new, stop.", "Otherwise, run:\n\n    true"] {
         assert_eq!(
             after_split(&format!("{section}\n{other_case}\n")),
-            format!("## API\n\nWhen the task involves this topic, read {LINK}.\n")
+            format!("## API\n\nBefore you work on this topic, read {LINK}.\n")
         );
     }
 }
@@ -223,24 +258,11 @@ fn a_chapter_with_its_own_instructions_stays() {
 fn a_skill_that_cannot_fit_is_not_scattered_over_many_files() {
     let chapters = |count| {
         String::from_iter(
-            ('a'..='z').take(count).map(|name| format!("## Topic {name}{name}\n\n{}", code(70))),
+            ('a'..='z').take(count).map(|name| format!("## Main {name}{name}\n\n{}", code(70))),
         )
     };
     assert_eq!(moved("Demo", &chapters(7), 600).len(), 7);
-    assert!(moved("Demo", &chapters(8), 670).is_empty());
-}
-
-#[test]
-fn a_chapter_that_a_step_calls_by_name_stays() {
-    let skill = |step| format!("## Process\n\n1. {step}.\n\n## State Management\n\n{}", code(70));
-    assert_eq!(moved("Demo", &skill("Save the state"), 5), ["State Management"]);
-    assert!(moved("Demo", &skill("Save it, as **State Management** says"), 5).is_empty());
-}
-
-#[test]
-fn groundwork_moves_after_a_short_chapter() {
-    let sections = format!("## Buckets\n\n{}## Fundamental Patterns\n\n{}", code(50), code(90));
-    assert_eq!(moved("Demo", &sections, 5), ["Buckets"]);
+    assert_eq!(moved("Demo", &chapters(8), 670), ["Main ff", "Main gg", "Main hh"]);
 }
 
 #[test]
@@ -257,11 +279,4 @@ fn a_prohibition_in_another_language_stays() {
             "{line}"
         );
     }
-}
-
-#[test]
-fn debugging_is_no_troubleshooting_in_a_skill_about_debugging() {
-    let sections = format!("## Remote Debugging\n\n{}## Queues\n\n{}", code(70), code(70));
-    assert_eq!(moved("Send mail", &sections, 5), ["Remote Debugging"]);
-    assert_eq!(moved("Debug an app", &sections, 5), ["Queues"]);
 }

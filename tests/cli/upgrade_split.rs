@@ -67,7 +67,7 @@ fn links_anchors_and_definitions_follow_in_both_directions() {
      Updated .claude/skills/demo/references/Troubleshooting.md (1 link)
      Updated .claude/skills/demo/references/old.md (2 links)
      Updated .claude/skills/demo/SKILL.md (129 -> 24 lines)
-   Estimated 228 -> 197 tokens read on every use, 201 read only if needed
+   Estimated 228 -> 196 tokens read on every use, 201 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -91,7 +91,7 @@ See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](re
 Back to [the top](#demo), on to [usage](references/api-reference.md#usage), [errors](references/troubleshooting-2.md#错误) and [the page](SKILL.md).
 ![logo](./assets/logo.svg) [old](references/old.md#x) [rules](../../../RULES.md) [dead](url) [home][]
 
-When the task involves this topic, read [references/api-reference.md](references/api-reference.md). The file includes: Limits.
+Before you work on this topic, read [references/api-reference.md](references/api-reference.md). The file includes: Limits.
 
 [spec]: assets/logo.svg "Spec"
 
@@ -220,7 +220,7 @@ fn only_long_reference_material_moves_unasked() {
         Kept "Setup" (54 lines): every use of the skill may need the section
         Kept "Tools" (53 lines): `$0` only works in SKILL.md
      Updated .claude/skills/demo/SKILL.md (320 -> 223 lines)
-   Estimated 348 -> 285 tokens read on every use, 120 read only if needed
+   Estimated 348 -> 284 tokens read on every use, 120 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -235,7 +235,7 @@ note: this file has no `description`
        Moved "Background" (51 lines) -> .claude/skills/demo/references/background.md
        Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
      Updated .claude/skills/demo/SKILL.md (223 -> 179 lines)
-   Estimated 285 -> 282 tokens read on every use, 59 read only if needed
+   Estimated 284 -> 279 tokens read on every use, 59 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -295,7 +295,7 @@ fn every_upgrade_of_a_command_is_one_operation() {
      Created .claude/skills/a-b/references/reference.md
      Created .claude/skills/a-b/scripts/x.sh
      Updated .claude/skills/a-b/SKILL.md (63 -> 43 lines)
-   Estimated 72 -> 344 tokens read on every use, 63 read only if needed
+   Estimated 72 -> 343 tokens read on every use, 63 read only if needed
      Allowed Bash(bash "${CLAUDE_SKILL_DIR}/scripts/x.sh" *)
     Finished /a:b from level 1 to 3; `skill undo` reverts this
         Next fill in each TODO in SKILL.md
@@ -326,7 +326,7 @@ Deploy.
 
 ## Reference
 
-When the task involves this topic, read [references/reference-2.md](references/reference-2.md). The file includes: Flags.
+Before you work on this topic, read [references/reference-2.md](references/reference-2.md). The file includes: Flags.
 
 ## Common Rationalizations
 
@@ -618,12 +618,9 @@ fn the_authors_list_of_files_gains_the_new_file_in_its_own_style() {
 #[test]
 fn related_sections_move_together() {
     for (text, moved) in [
+        ("## API: Epic\n\nROWS\n## API: Bug\n\nROWS", ["API: Epic", "API: Bug"]),
         (
-            "## Template: Epic\n\nROWS\n## Template: Bug\n\nROWS",
-            ["Template: Epic", "Template: Bug"],
-        ),
-        (
-            "## Usage\n\nROWSROWS\n## API\n\n$ARGUMENTS\n\n### Output\n\n$0\n\n### Chat\n\nROWS\n### Users\n\nROWS",
+            "## Usage\n\nROWSROWS\n## API\n\n$ARGUMENTS\n\n### Output\n\n$0\n\n### Chat\n\n```sh\nROWS```\n\n### Users\n\n```sh\nROWS```\n",
             ["Chat", "Users"],
         ),
     ] {

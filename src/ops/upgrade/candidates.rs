@@ -50,7 +50,7 @@ fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<C
         Role::Topic(Topic::Lookup) if section::is_step(skill.title(index)) => Topic::Step,
         _ if skill.is_list_entry(index) => return None,
         Role::Topic(topic) => topic,
-        Role::Unknown if skill.is_reference(index) => Topic::Lookup,
+        Role::Unknown if skill.is_reference(index) || !skill.is_subsection(index) => Topic::Lookup,
         Role::Unknown => return None,
     };
     let title = skill.title(index);
@@ -58,16 +58,6 @@ fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<C
         && headings::is_for_every_use(title)
         && !headings::is_optional(title);
     if topic == Topic::Lookup && is_needed_part {
-        return None;
-    }
-    // In a procedure, a chapter of code or tables is usually needed by the steps, unless its heading
-    // calls it reference material. A short one must also follow the first step.
-    let is_announced = Topic::of(title).is_some() || headings::is_catalogue(title);
-    let serves_steps = skill
-        .first_step
-        .filter(|_| skill.is_procedure)
-        .is_some_and(|first| !is_announced || index < first && skill.lines(index) < LEAST_STEP);
-    if topic == Topic::Lookup && serves_steps && !skill.is_subsection(index) {
         return None;
     }
     let must_stay = |inner: usize| {

@@ -19,6 +19,8 @@ const LONG_LIST: usize = 20;
 const LIST_OF_FILES: usize = 3;
 const REFERENCE_FOLDERS: [&str; 2] = ["references/", "reference/"];
 const ORDERS: [&str; 2] = ["Run this", "- [ ]"];
+/// Words that start a sentence which says when a section applies.
+const CONDITIONS: &str = "if|when|for|before|after|si|wenn|se|如果|当|當|若";
 
 impl SectionedSkill<'_> {
     /// Whether the section is reference material. It is if its heading has a word such as
@@ -238,6 +240,29 @@ impl SectionedSkill<'_> {
         code * 3 >= span.len() * 2
     }
 
+    /// Whether `span` has nothing but headings and code in a programming or data language.
+    pub fn is_only_code(&self, span: &Range<usize>) -> bool {
+        let is_code = |block: &Block| {
+            let fence = self.source[block.span.clone()].lines().next().unwrap_or_default();
+            !["", "text", "markdown", "md"].contains(&fence.trim_matches(['`', '~', ' ']))
+        };
+        self.has_code(span)
+            && self.outline.blocks_in(span).iter().all(|block| match block.kind {
+                BlockKind::Code => is_code(block),
+                kind => matches!(kind, BlockKind::Heading | BlockKind::Rule),
+            })
+    }
+
+    /// Whether the section's heading or first sentence says when the section applies.
+    pub fn has_a_condition(&self, index: usize) -> bool {
+        let below = self.outline.headings[index].span.end..self.own_span(index).end;
+        let first = self.outline.blocks_in(&below).first();
+        headings::has_a_condition(self.title(index))
+            || first.is_some_and(|block| {
+                block.kind == BlockKind::Paragraph && is_condition(&self.source[block.span.clone()])
+            })
+    }
+
     fn is_process(&self, index: usize) -> bool {
         self.essential[index] == Some(Section::Process)
     }
@@ -272,6 +297,14 @@ impl SectionedSkill<'_> {
                 .filter_map(|list| list.first())
                 .any(|item| own.contains(&item.span.start))
     }
+}
+
+/// Whether `sentence` starts by saying when something applies.
+pub fn is_condition(sentence: &str) -> bool {
+    let sentence = sentence.trim_start_matches('*').to_lowercase();
+    CONDITIONS.split('|').any(|word| {
+        sentence.strip_prefix(word).is_some_and(|rest| rest.starts_with(' ') || !word.is_ascii())
+    })
 }
 
 fn names_a_reference(line: &str) -> bool {
@@ -328,7 +361,14 @@ fn definition(line: &str) -> Option<&str> {
 
 /// The name of the function, class or shell variable that `line` defines.
 fn defined_name(line: &str) -> Option<&str> {
-    definition(line).or_else(|| variable(line))
+    definition(line).or_else(|| shell_function(line)).or_else(|| variable(line))
+}
+
+/// The name of the shell function whose definition starts on `line`, as in `deploy() {`.
+fn shell_function(line: &str) -> Option<&str> {
+    line.trim_end()
+        .strip_suffix("() {")
+        .filter(|name| name.contains('_') && name.chars().all(is_in_name))
 }
 
 /// The name of the shell variable that `line` sets, such as `OUT_DIR`.

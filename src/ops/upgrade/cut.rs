@@ -4,6 +4,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use super::content::is_condition;
 use super::headings::{self, Topic};
 use super::movable::SectionedSkill;
 use super::pin::Pin;
@@ -27,9 +28,6 @@ pub const LEAST_BLOCK: usize = 40;
 /// SKILL.md, because the steps around it depend on them.
 const CONTROL_FLOW: &str = "approve|approves|approved|approval|wait for|ask the user|ask user|askuserquestion|\
                             confirmation|confirmed|skip|go back|return to|refuse|abort|plan mode|exit criteria|跳过|跳過|等待|用户确认|用戶確認";
-
-/// Words that start a sentence which says when a section applies.
-const CONDITIONS: &str = "if|when|for|before|after|si|wenn|se|如果|当|當|若";
 
 #[derive(Clone)]
 pub struct Cut {
@@ -298,6 +296,11 @@ impl Cut {
     }
 }
 
+/// The number of lines by which `cuts`, which must not overlap, shorten SKILL.md.
+pub fn total_saving(skill: &SectionedSkill, cuts: &[Cut]) -> usize {
+    cuts.iter().map(|cut| cut.saving(skill)).sum()
+}
+
 /// Sorts `cuts` into file order, and drops each cut that lies inside another.
 pub fn outermost(mut cuts: Vec<Cut>) -> Vec<Cut> {
     cuts.sort_by_key(|cut| (cut.span.start, Reverse(cut.span.end)));
@@ -331,14 +334,6 @@ fn summary(skill: &SectionedSkill, below: &Range<usize>, topic: Topic) -> Option
         None => true,
     };
     (is_short && says_what_or_when).then(|| first.lines(skill.source))
-}
-
-/// Whether `sentence` starts by saying when something applies.
-fn is_condition(sentence: &str) -> bool {
-    let sentence = sentence.trim_start_matches('*').to_lowercase();
-    CONDITIONS.split('|').any(|word| {
-        sentence.strip_prefix(word).is_some_and(|rest| rest.starts_with(' ') || !word.is_ascii())
-    })
 }
 
 /// The lines in `span` that must stay because they contain something that works only in SKILL.md,

@@ -42,12 +42,12 @@ impl SkillEdit<'_> {
         let trial = SkillEdit { project_files: &[], ..*self };
         let mut room = most;
         for attempt in 0.. {
-            let excess =
-                trial.plan_within(&mut plan.clone(), Some(room))?.after.lines.saturating_sub(most);
+            let report = trial.plan_within(&mut plan.clone(), Some(room))?;
+            let excess = report.after.lines.saturating_sub(most);
             if excess == 0 {
                 break;
             }
-            if room == 0 {
+            if report.split.is_out_of_reach || room == 0 {
                 // No lower limit helps, so let the split judge its gain against the real one.
                 room = most;
                 break;
@@ -114,7 +114,7 @@ impl SkillEdit<'_> {
         let overflow =
             is_over.then(|| split::sectioned(plan, path, &grown.skill_md, options)).transpose()?;
         Ok(UpgradeReport {
-            overflow: overflow.as_ref().map(Floor::of),
+            overflow: overflow.zip(options.max_lines).map(|(skill, most)| Floor::of(&skill, most)),
             prompt_file: path.to_owned(),
             before: Size::of(&file.text),
             after: Size::of(&grown.skill_md),

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use crate::skill::section;
 use crate::syntax::outline::{Block, Outline};
 
 /// What is wrong with the code fences of one file.
@@ -21,7 +22,8 @@ impl FenceDamage {
             let is_bare = text(position).lines().next().map(str::trim) == Some("````");
             code[position.saturating_sub(usize::from(is_bare))].span.start
         });
-        Self { garbled_from: start }
+        let unclosed = code.iter().find(|block| lacks_its_end(source, block));
+        Self { garbled_from: start.into_iter().chain(unclosed.map(|block| block.span.start)).min() }
     }
 
     /// Whether moving `span` could part the two ends of a code block.
@@ -41,14 +43,28 @@ fn wraps_half_a_block(block: &str) -> bool {
     block.starts_with("````") && lines.clone().any(str::is_empty) && inner.count() % 2 == 1
 }
 
+/// Whether the author forgot to close `block`, so that it runs on to the next block's opening fence.
+/// It then ends in a step's heading, and the next block's code follows the fence directly.
+fn lacks_its_end(source: &str, block: &Block) -> bool {
+    let (last_line, next_line) = around_closing_fence(source, block);
+    last_line.starts_with("##")
+        && section::is_step(last_line.trim_start_matches(['#', ' ']))
+        && !next_line.trim().is_empty()
+}
+
+/// The last line of text in `block`, and the line below the block.
+fn around_closing_fence<'a>(source: &'a str, block: &Block) -> (&'a str, &'a str) {
+    let inside = source[block.span.clone()].trim_end_matches('`').trim_end();
+    let below = &source[block.lines(source).end..];
+    (inside.lines().last().unwrap_or_default(), below.lines().next().unwrap_or_default())
+}
+
 /// Whether `block` is a Markdown sample that an inner fence has ended early. Its last line then
 /// introduces the inner code, as "Run this:" or a heading does, and that code follows the fence
 /// directly.
 fn ends_early(source: &str, block: &Block) -> bool {
-    let sample = &source[block.span.clone()];
-    let last_line = sample.trim_end_matches('`').trim_end().lines().last().unwrap_or_default();
-    let next_line = source[block.lines(source).end..].lines().next().unwrap_or_default();
-    sample.trim_start_matches('`').starts_with("markdown")
+    let (last_line, next_line) = around_closing_fence(source, block);
+    source[block.span.clone()].trim_start_matches('`').starts_with("markdown")
         && (last_line.ends_with(':') || last_line.starts_with('#'))
         && !next_line.trim().is_empty()
         && !next_line.starts_with('#')

@@ -110,7 +110,8 @@ fn is_about_one_chapter(outline: &Outline, list: &Block) -> bool {
 
 impl<'a> Entry<'a> {
     fn parse(line: &'a str) -> Option<Self> {
-        if let Some((marker @ ("- " | "* " | "+ "), item)) = line.split_at_checked(2) {
+        if let Some(("- " | "* " | "+ ", item)) = line.trim_start().split_at_checked(2) {
+            let marker = &line[..line.len() - item.len()];
             return Some(Self { layout: Layout::Bullet(marker), mention: MENTION.captures(item)? });
         }
         let cells = line.trim_end().strip_prefix('|')?.strip_suffix('|')?;

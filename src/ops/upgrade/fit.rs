@@ -1,5 +1,5 @@
 //! Chooses more sections to move out of SKILL.md, until the file fits in `--max-lines`. The text
-//! that the model needs least often moves first.
+//! that the model needs least moves first.
 
 use super::candidates::{self, LEAST_SAVING};
 use super::cut::{self, Cut};
@@ -14,53 +14,117 @@ const MOST_FILES: usize = 14;
 /// The most turns to try, which keeps a huge skill fast to split.
 const MOST_TURNS: usize = 100;
 
+/// The highest need of a topic that may move to shorten SKILL.md by a few lines.
+const MOST_NEED: isize = 45;
+
+/// A group of needed sections is broken up if the split saves this many lines more than it must.
+const MOST_OVERSHOOT: usize = 60;
+
 /// Chooses the cuts that shorten SKILL.md to at most `most` lines. `asked` are the cuts that the user
 /// named, and `long` are the cuts that `--split` makes. `required` are the cuts to start from. All
 /// lists are in file order and do not overlap.
 ///
 /// Each cut costs the model an extra file read, and scatters the author's text. So if the limit is
-/// out of reach, cuts are added only if a few halve SKILL.md. Failing that, the `long` cuts with a
-/// heading such as "Reference" are made, if they get halfway to the limit or save a quarter.
+/// out of reach, cuts are added only if a few save two fifths of SKILL.md. Failing that, the cuts that most uses
+/// can do without are made, if they save a quarter.
 pub fn fit(
     skill: &SectionedSkill,
     asked: Vec<Cut>,
     required: &[Cut],
-    long: Vec<Cut>,
+    long: &[Cut],
     most: usize,
 ) -> Vec<Cut> {
     let lines = skill.source.lines().count();
     let excess = lines.saturating_sub(most);
-    let mut taken = vec![];
-    let earlier_files = skill.indices().filter(|index| skill.is_pointer(*index)).count();
-    let with = |turns: &[Turn]| cut::outermost([required, &turns.concat()].concat());
-    let saving = |cuts: &[Cut]| cuts.iter().map(|cut| cut.saving(skill)).sum::<usize>();
-    let mut saved = saving(required);
-    for turn in turns::in_order(skill, candidates::all(skill, &long)).into_iter().take(MOST_TURNS) {
-        if saved >= excess {
-            break;
-        }
-        taken.push(turn);
-        let cuts = with(&taken);
-        let total = saving(&cuts);
-        if total >= saved + LEAST_SAVING && cuts.len() + earlier_files <= MOST_FILES {
-            saved = total;
-        } else {
-            taken.pop();
+    let mut choice = Choice { skill, required, turns: vec![] };
+    choice.add_turns(allowed_turns(skill, long, most), excess);
+    let saved = choice.saving();
+    if saved < excess && (saved * 5 < lines * 2 || choice.cuts().len() * 2 > MOST_FILES) {
+        choice.turns.retain(|turn| turn.is_dispensable);
+        return if choice.saving() * 4 >= lines { choice.cuts() } else { asked };
+    }
+    choice.shorten_last_turn(excess);
+    choice.drop_unnecessary_turns(excess.min(saved));
+    choice.cuts()
+}
+
+/// The turns that may be made to reach `most` lines, with the least needed first.
+///
+/// The model cannot miss a file that a step tells it to read, so such a cut is always allowed. It can
+/// miss a file that it reads only when needed. An author would not risk that to lose a few lines, so
+/// the need that is allowed grows by one point for each percent of the file that must go.
+pub fn allowed_turns(skill: &SectionedSkill, long: &[Cut], most: usize) -> Vec<Turn> {
+    let lines = skill.source.lines().count();
+    let percent = 100 * lines.saturating_sub(most) / lines.max(1);
+    let most_need = MOST_NEED.saturating_add_unsigned(percent);
+    let mut turns = turns::in_order(skill, candidates::all(skill, long));
+    turns.retain(|turn| {
+        turn.is_dispensable || turn.need <= most_need || turn.cuts[0].topic.is_read_at_a_step()
+    });
+    turns
+}
+
+/// The turns that are chosen so far.
+struct Choice<'a> {
+    skill: &'a SectionedSkill<'a>,
+    required: &'a [Cut],
+    /// The turns, with the least needed first.
+    turns: Vec<Turn>,
+}
+
+impl Choice<'_> {
+    fn cuts(&self) -> Vec<Cut> {
+        let cuts = self.turns.iter().flat_map(|turn| &turn.cuts);
+        cut::outermost(self.required.iter().chain(cuts).cloned().collect())
+    }
+
+    fn saving(&self) -> usize {
+        cut::total_saving(self.skill, &self.cuts())
+    }
+
+    /// Adds from `turns` until `excess` lines are saved.
+    fn add_turns(&mut self, turns: Vec<Turn>, excess: usize) {
+        let earlier_files =
+            self.skill.indices().filter(|index| self.skill.is_pointer(*index)).count();
+        let mut saved = self.saving();
+        for turn in turns.into_iter().take(MOST_TURNS) {
+            if saved >= excess {
+                break;
+            }
+            self.turns.push(turn);
+            let total = self.saving();
+            if total >= saved + LEAST_SAVING && self.cuts().len() + earlier_files <= MOST_FILES {
+                saved = total;
+            } else {
+                self.turns.pop();
+            }
         }
     }
-    if saved < excess && (saved * 2 < lines || with(&taken).len() * 2 > MOST_FILES) {
-        let safe = long.into_iter().filter(|cut| Topic::of(skill.title(cut.index)).is_some());
-        let planned = cut::outermost(asked.iter().cloned().chain(safe).collect());
-        let is_worthwhile = saving(&planned) >= excess.div_ceil(2).min(lines / 4);
-        return if is_worthwhile { planned } else { asked };
-    }
-    // The last turn may save more lines than needed. If so, drop the turns that are now unnecessary,
-    // starting with the most needed.
-    for position in (0..taken.len()).rev() {
-        let turn = taken.remove(position);
-        if saving(&with(&taken)) < excess.min(saved) {
-            taken.insert(position, turn);
+
+    /// Leaves the first sections of the last turn in SKILL.md, if they are needed and far more than
+    /// `excess` lines are saved. The first sections of a group are its basics.
+    fn shorten_last_turn(&mut self, excess: usize) {
+        let can_shorten = |turn: &Turn| {
+            !turn.is_dispensable && turn.cuts.len() > 2 && turn.cuts[0].topic == Topic::Lookup
+        };
+        while self.turns.last().is_some_and(can_shorten) && self.saving() > excess + MOST_OVERSHOOT
+        {
+            let last = self.turns.len() - 1;
+            let first = self.turns[last].cuts.remove(0);
+            if self.saving() < excess {
+                self.turns[last].cuts.insert(0, first);
+                break;
+            }
         }
     }
-    with(&taken)
+
+    /// Drops each turn without which `least` lines are still saved, starting with the most needed.
+    fn drop_unnecessary_turns(&mut self, least: usize) {
+        for position in (0..self.turns.len()).rev() {
+            let turn = self.turns.remove(position);
+            if self.saving() < least {
+                self.turns.insert(position, turn);
+            }
+        }
+    }
 }

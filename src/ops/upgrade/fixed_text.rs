@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::headings::mentions;
 use crate::base::text;
@@ -11,7 +14,7 @@ use crate::skill::dollars::{self, Meaning, Surroundings};
 use crate::syntax::body::{self, Placeholder, PlaceholderKind};
 use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
-use crate::syntax::outline::{BlockKind, Outline};
+use crate::syntax::outline::{Block, BlockKind, Outline};
 
 /// The languages of code blocks in which an `@` starts a decorator.
 const WITH_DECORATORS: [&str; 7] =
@@ -163,15 +166,30 @@ pub fn tags(text: &str) -> impl Iterator<Item = (&str, i64)> {
     })
 }
 
+/// Whether `block` is a one-line comment about the heading below it, such as `<!-- role: emit -->`. A
+/// comment that ends something belongs to the text above.
+pub fn labels_a_heading(source: &str, block: &Block) -> bool {
+    let comment = source[block.span.clone()].trim_end();
+    let Some(words) = comment.strip_prefix("<!--").and_then(|rest| rest.strip_suffix("-->")) else {
+        return false;
+    };
+    source[block.span.end..].trim_start().starts_with('#')
+        && !words.contains('\n')
+        && !words.trim_start().starts_with('/')
+        && !mentions(words, "end|stop|enable")
+}
+
 /// The start of the file's footer: a few lines of text below the only horizontal rule of the last
-/// section, or a last paragraph that starts with "Remember". A footer is about the whole skill, and
-/// is not a part of that section.
+/// section, or a last paragraph that starts with "Remember" or "This skill provides". A footer is
+/// about the whole skill, and is not a part of that section.
 pub fn footer(source: &str, outline: &Outline) -> Option<usize> {
     const MOST_LINES: usize = 10;
+    static REMARK: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"^\**(?:Remember[:,* ]|This (?:\S+ ){0,4}(?:skill|command|system) (?:provides|ensures) )";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
     let remark = outline.blocks.last().filter(|last| {
-        last.kind == BlockKind::Paragraph
-            && source[last.span.clone()].trim_start_matches('*').split([':', ',', '*', ' ']).next()
-                == Some("Remember")
+        last.kind == BlockKind::Paragraph && REMARK.is_match(&source[last.span.clone()])
     });
     let mut last_section =
         outline.blocks.iter().rev().take_while(|block| block.kind != BlockKind::Heading);

@@ -1,9 +1,9 @@
 //! Explains why a SKILL.md cannot be split to fit in `--max-lines`.
 
-use std::cmp::Reverse;
-
-use super::cut;
+use super::cut::{self, Cut};
+use super::fit;
 use super::movable::SectionedSkill;
+use super::need::Scorer;
 use super::pin::Pin;
 use super::role::{Role, roles};
 use crate::skill::directives::{self, Directives};
@@ -12,7 +12,7 @@ use crate::skill::directives::{self, Directives};
 const SUGGESTIONS: usize = 3;
 
 /// A section is suggested only if it has more lines than this.
-const LEAST_SUGGESTED: usize = 20;
+const LEAST_SUGGESTED: usize = 30;
 
 /// The number of lines that no split can move out of SKILL.md, for each reason.
 pub struct Floor {
@@ -21,12 +21,14 @@ pub struct Floor {
     pub every_use: usize,
     pub body_only: usize,
     pub generated_or_kept: usize,
-    /// The titles and line counts of the longest sections that `--section` could still move.
-    pub longest: Vec<(String, usize)>,
+    /// The number of lines that the allowed cuts would still save. They are too few to fit.
+    pub could_move: usize,
+    /// The titles and line counts of the least needed sections that `--section` could still move.
+    pub suggestions: Vec<(String, usize)>,
 }
 
 impl Floor {
-    pub fn of(skill: &SectionedSkill) -> Self {
+    pub fn of(skill: &SectionedSkill, most: usize) -> Self {
         let (start, roles) = (skill.frontmatter.body_start, roles(skill));
         let lines = |spans: Vec<_>| {
             directives::joined(skill.source, spans)
@@ -51,30 +53,36 @@ impl Floor {
                 (None, _) => body_only.extend(cut::body_only_lines(skill, &span)),
             }
         }
+        let turns = fit::allowed_turns(skill, &[], most).into_iter();
+        let allowed = cut::outermost(turns.flat_map(|turn| turn.cuts).collect());
         Self {
             frontmatter: skill.source[..start].trim_end().lines().count(),
             rules: lines(rules),
             every_use: lines(every_use),
             body_only: lines(body_only),
             generated_or_kept: lines(generated_or_kept),
-            longest: longest_movable(skill, &roles),
+            could_move: cut::total_saving(skill, &allowed),
+            suggestions: suggestions(skill, &roles, &allowed),
         }
     }
 }
 
-/// The longest sections that the user could move with `--section`. A subsection is not listed if its
-/// parent can move. A section that states rules for the model is not listed, because it should stay.
-/// A section that every use seems to need comes last.
-fn longest_movable(skill: &SectionedSkill, roles: &[Role]) -> Vec<(String, usize)> {
+/// The sections that the user could move with `--section`, with the least needed first. A subsection
+/// is not listed if its parent can move. A section that states rules for the model is not listed,
+/// because it should stay. The `allowed` cuts come late, because they are not enough to fit.
+fn suggestions(skill: &SectionedSkill, roles: &[Role], allowed: &[Cut]) -> Vec<(String, usize)> {
     let can_move = |index: usize| skill.pin(index).is_none() && !skill.is_pointer(index);
     let movable = Vec::from_iter(skill.indices().map(can_move));
     let outermost = skill.indices().filter(|index| {
         movable[*index] && !skill.with_ancestors(*index).skip(1).any(|above| movable[above])
     });
+    let is_allowed = |index: &usize| allowed.binary_search_by_key(index, |cut| cut.index).is_ok();
     let mut sections =
         Vec::from_iter(outermost.filter(|index| skill.lines(*index) > LEAST_SUGGESTED));
+    let scorer = Scorer::new(skill);
     sections.sort_by_cached_key(|index| {
-        (roles[*index] == Role::EveryUse, Reverse(skill.lines(*index)))
+        let need = scorer.need(&Cut::of_section(skill, *index));
+        (roles[*index] == Role::EveryUse, is_allowed(index), need)
     });
     let suggested = sections.into_iter().take(SUGGESTIONS);
     suggested.map(|index| (skill.title(index).to_owned(), skill.lines(index))).collect()

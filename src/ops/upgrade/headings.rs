@@ -20,7 +20,7 @@ const IN_TURN: &str = "step|phase|stage|task|part|layer|tier|round|pass|gate|wav
 const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidelines|guardrails|boundaries|policy|must|always|\
                      never|cannot|do not|don t|don ts|donts|not to|critical|important|mandatory|safety|forbidden|prohibited|\
                      restrictions|warning|warnings|non negotiable|non negotiables|hard gate|red flags|\
-                     禁止|원칙|규칙|금지|правила|запрет|reglas|regras|règles|regeln|原则|规则|必须|原則|規則|必須|约束|注意|红线|铁律|ルール|制約";
+                     禁止|원칙|규칙|금지|правила|запрет|reglas|regras|règles|regeln|regole|regels|kurallar|zasady|原则|规则|必须|原則|規則|必須|约束|注意|红线|铁律|ルール|制約";
 
 /// Words that mark a section as needed on every use of the skill, unless the section is inside a
 /// single step.
@@ -34,6 +34,18 @@ const EVERY_USE: &str = "requirements|checklist|core|essential|primary|主要|re
 /// words take precedence over [`EVERY_USE`], as in "Core Capabilities".
 const CATALOGUES: &str =
     "capabilities|expertise|categories|playbooks|frameworks|workflows|common tasks|operations";
+
+/// Words that often mark what a skill is mainly for, or the groundwork for its other sections. They
+/// are weaker signs than [`EVERY_USE`].
+const CORE: &str = "core|fundamental|fundamentals|minimal|basic|basics|structure|hierarchy|format|selection|protocol|\
+                    scoring|criteria|quality|verification|checks|summary|final|main|key|running|writing|coding|prevention|architecture|核心|基本";
+
+/// Words that often mark a topic which only some uses of a skill touch.
+const SIDE_TOPICS: &str = "install|installation|installing|scenarios|other|notes|specific|special|custom|\
+                           multi|batch|support|tools|testing|mocking|integration|integrations|ci|deployment|production|\
+                           monitoring|observability|maintenance|recovery|resume|migration|migrating|upgrading|extending|\
+                           comparison|compared|vs|real world|history|future|\
+                           安装|安裝|集成|部署|监控|監控|迁移|遷移|对比|场景|場景|インストール|連携|移行|比較";
 
 const TOPICS: [(Topic, &str); 4] = [
     (Topic::Result, "template|templates|plantilla|模板|テンプレート"),
@@ -110,6 +122,17 @@ pub fn announces_rules(heading: &str) -> bool {
     mentions(heading, RULES)
 }
 
+/// Whether the heading names the subject of its rules, as "Alert Rules" does. Such rules may be
+/// meant for a program, but "Rules" and "Critical Rules" are meant for the model.
+pub fn may_name_a_programs_rules(heading: &str) -> bool {
+    heading.rsplit_once(' ').is_some_and(|(subject, last)| {
+        mentions(last, "rule|rules|policy|boundaries|constraints")
+            && !announces_rules(subject)
+            && !is_for_every_use(subject)
+            && !names_the_core(subject)
+    })
+}
+
 /// Whether a bold label introduces rules. Fewer words count than in a heading, because a label such
 /// as "Warning" usually concerns only the code beside it.
 pub fn labels_rules(label: &str) -> bool {
@@ -164,12 +187,23 @@ pub fn is_generic(heading: &str) -> bool {
     words.map(str::to_lowercase).all(|word| GENERIC.split('|').any(|generic| generic == word))
 }
 
-/// Whether the heading announces groundwork that the later sections build on.
-pub fn announces_setup(heading: &str) -> bool {
-    mentions(
-        heading,
-        "setup|set up|getting started|fundamental|fundamentals|minimal|basic|basics|structure|available|基本",
-    )
+/// Whether the heading says outright that its section is for looking things up.
+pub fn announces_reference(heading: &str) -> bool {
+    mentions(heading, "reference|glossary|api|参考|參考|附录|术语|リファレンス")
+}
+
+pub fn names_the_core(heading: &str) -> bool {
+    mentions(heading, CORE)
+}
+
+pub fn names_a_side_topic(heading: &str) -> bool {
+    mentions(heading, SIDE_TOPICS)
+}
+
+/// Whether the heading says that its section applies only in some cases, as "Deploy (staging only)"
+/// does.
+pub fn has_a_condition(heading: &str) -> bool {
+    mentions(heading, "only|when|if|conditional|のみ|場合|仅|僅")
 }
 
 pub fn is_numbered_step(heading: &str) -> bool {

@@ -13,6 +13,7 @@ mod floor;
 mod headings;
 mod import;
 mod movable;
+mod need;
 mod offer;
 mod pin;
 mod pointer;

@@ -41,8 +41,6 @@ pub struct SectionedSkill<'a> {
     pub description: String,
     pub has_title: bool,
     pub body_lines: usize,
-    /// The byte offset where the first fifth of the body's lines ends.
-    pub opening_end: usize,
     /// The index of the first step's heading, if at least three headings are steps such as "Step 2".
     pub first_step: Option<usize>,
     /// Whether such steps make up at least a quarter of the body. If not, they are only a quick start
@@ -97,7 +95,6 @@ impl<'a> SectionedSkill<'a> {
             repeated(outline.headings.iter().map(|heading| heading.title.clone()));
         let body = &source[frontmatter.body_start..];
         let body_lines = body.lines().count();
-        let opening = body.split_inclusive('\n').take(body_lines.div_ceil(5));
         let mut skill = Self {
             source,
             description: frontmatter
@@ -106,7 +103,6 @@ impl<'a> SectionedSkill<'a> {
                 .unwrap_or_default(),
             has_title,
             body_lines,
-            opening_end: frontmatter.body_start + opening.map(str::len).sum::<usize>(),
             has_file_list: false,
             names: content::name_uses(source),
             first_step: first_step(&outline),
@@ -148,7 +144,11 @@ impl<'a> SectionedSkill<'a> {
                     Some(_) => skill.series[index].is_some() && skill.is_mostly_code(index),
                     None => false,
                 };
-            let is_announced = match is_entry {
+            // "Alert Rules" over nothing but YAML are rules for a program.
+            let is_listing = skill.is_subsection(index)
+                && skill.is_only_code(&skill.span(index))
+                && headings::may_name_a_programs_rules(skill.title(index));
+            let is_announced = match is_entry || is_listing {
                 true => Directives::All.are_in(skill.title(index)),
                 false => headings::announces_rules(skill.title(index)),
             };
@@ -218,16 +218,18 @@ impl<'a> SectionedSkill<'a> {
     }
 
     /// Ends a section before a closing tag that it did not open, such as `</rules>`, before the
-    /// file's footer, and before a last horizontal rule.
+    /// file's footer, before a comment on the next heading, and before a last horizontal rule.
     fn trimmed(&self, mut whole: Range<usize>) -> Range<usize> {
         whole.end = self.footer.filter(|start| whole.contains(start)).unwrap_or(whole.end);
         let later = &self.wrappers[self.wrappers.partition_point(|tags| tags.end <= whole.start)..];
         let mut closing = later.iter().take_while(|tags| tags.end < whole.end);
         whole.end =
             closing.find(|tags| tags.start < whole.start).map_or(whole.end, |tags| tags.end);
-        let last =
-            self.outline.blocks_in(&whole).last().filter(|block| block.kind == BlockKind::Rule);
-        let end = last.map_or(whole.end, |rule| rule.span.start);
+        let blocks = self.outline.blocks_in(&whole);
+        let label = blocks.last().filter(|block| fixed_text::labels_a_heading(self.source, block));
+        let blocks = &blocks[..blocks.len() - usize::from(label.is_some())];
+        let rule = blocks.last().filter(|block| block.kind == BlockKind::Rule);
+        let end = rule.or(label).map_or(whole.end, |block| block.span.start);
         whole.start
             ..text::next_line(self.source, text::run_start(self.source, end, char::is_whitespace))
     }

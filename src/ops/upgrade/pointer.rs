@@ -19,7 +19,7 @@ use crate::skill::section;
 use crate::syntax::links;
 use crate::template::builtin;
 
-/// The most parts of a section that a pointer lists. A longer list is left out.
+/// The most parts of a section that a pointer lists.
 const MOST_PARTS: usize = 20;
 
 /// Subheadings and labels that any topic can have, so that they say nothing about this one.
@@ -37,8 +37,9 @@ pub fn line(
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));
     // The author's lead-in, such as "On Windows, run:", already says when the text applies.
     let has_lead_in = cut.follows_a_colon(skill);
-    let parts = parts(skill, cut);
-    let is_whole = parts.len() > 1 && starts_early(skill, cut, parts[0]);
+    let mut parts = parts(skill, cut);
+    let is_whole = (2..=MOST_PARTS).contains(&parts.len()) && starts_early(skill, cut, parts[0]);
+    parts.truncate(MOST_PARTS);
     let data = json!({
         "link": links::encode(&path),
         "path": path,
@@ -71,9 +72,6 @@ fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
             return vec![];
         }
     }
-    if parts.len() > MOST_PARTS {
-        return vec![];
-    }
     let parts = parts.into_iter().map(|part| without_number(part).trim_end_matches([':', '.']));
     let is_a_subject = |part: &&str| {
         let is_bare_step = section::is_step(part) && part.ends_with(char::is_numeric);
@@ -82,7 +80,8 @@ fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
             && !FIELDS.split('|').any(|field| field.eq_ignore_ascii_case(part))
     };
     let mut seen = BTreeSet::new();
-    without_common_label(parts.filter(|part| is_a_subject(part) && seen.insert(*part)).collect())
+    let parts = parts.filter(|part| is_a_subject(part) && seen.insert(*part)).collect();
+    without_common_label(skill, parts)
 }
 
 /// Whether `part` starts in the first half of the moved text. If the first part does not, a list of
@@ -103,12 +102,18 @@ fn subheadings<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
     moving.filter(|heading| Some(heading.depth) == depth).map(|heading| &*heading.title).collect()
 }
 
-/// Drops a label that starts every part, such as "Issue:" or "Example 2:".
-fn without_common_label(parts: Vec<&str>) -> Vec<&str> {
+/// Drops a label that starts every part, such as "Issue:" or "Example 2:". A numbered label is kept
+/// if other text refers to it, as in "see Example 2".
+fn without_common_label<'a>(skill: &SectionedSkill, parts: Vec<&'a str>) -> Vec<&'a str> {
+    let is_cited = |(label, _): &(&str, &str)| {
+        label.ends_with(char::is_numeric) && skill.source.matches(label).nth(1).is_some()
+    };
     let labelled: Option<Vec<_>> = parts.iter().map(|part| part.split_once(": ")).collect();
     let is_common = |labelled: &Vec<(&str, &str)>| {
         let words = labelled.iter().map(|(label, _)| label.trim_end_matches(char::is_numeric));
-        words.clone().zip(words.skip(1)).all(|(word, next)| word == next) && labelled.len() > 1
+        words.clone().zip(words.skip(1)).all(|(word, next)| word == next)
+            && labelled.len() > 1
+            && !labelled.iter().take(MOST_PARTS).any(is_cited)
     };
     match labelled.filter(is_common) {
         Some(labelled) => labelled.into_iter().map(|(_, subject)| subject).collect(),

@@ -45,7 +45,8 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
             _ if essential == Some(Section::Process) => Role::Process,
             _ if essential.is_some() => Role::EveryUse,
             (Role::Process, Some(topic))
-                if topic == Topic::Trouble || !headings::is_numbered_step(title) =>
+                if !headings::is_numbered_step(title)
+                    || headings::mentions(title, "troubleshooting") =>
             {
                 Role::Topic(topic)
             }

@@ -38,6 +38,8 @@ const TITLES_SHOWN: usize = 20;
 pub struct Split {
     pub moved: Vec<MovedSection>,
     pub kept: Vec<Kept>,
+    /// Whether no safe split brings SKILL.md within its line limit.
+    pub is_out_of_reach: bool,
     /// The other files whose Markdown links are updated, each with the number of changed links.
     pub relinked: BTreeMap<PathBuf, usize>,
 }
@@ -84,6 +86,9 @@ pub fn plan(
     let sample = surroundings.moves_sample.then(|| sample::find(&skill)).flatten();
     let sample_start = sample.as_ref().map(|cut| cut.span.clone());
     let (cuts, kept) = choose(&skill, path, options, surroundings.room, sample, &others)?;
+
+    let lines_left = skill.source.lines().count() - cut::total_saving(&skill, &cuts);
+    let is_out_of_reach = surroundings.room.is_some_and(|room| lines_left > room);
 
     let taken = files.iter().map(|file| paths::slashed(&paths::relative(file, folder)));
     let mut taken = taken
@@ -135,7 +140,7 @@ pub fn plan(
     }
     Ok((
         with_files_listed(plan, remainder, &skill, folder, &moved),
-        Split { moved, kept, relinked },
+        Split { moved, kept, is_out_of_reach, relinked },
     ))
 }
 
@@ -187,6 +192,7 @@ pub fn sectioned<'a>(
     let files = plan.tree().descendants(paths::parent(path)).unwrap_or_default();
     let others = files.iter().filter(|file| paths::is_markdown(file) && *file != path);
     let stems = others.filter_map(|file| file.file_stem()?.to_str());
+    let stems = stems.flat_map(|stem| stem.split("-and-").chain([stem]));
     let topics = BTreeSet::from_iter(stems.map(topic_words));
     // "Performance Tuning" is on the topic of `performance.md`, so the last word may be extra.
     let has_own_file = |index: &usize| {
@@ -211,13 +217,13 @@ pub fn sectioned<'a>(
     Ok(skill)
 }
 
-/// The words of a file's `stem` that name its topic. A word such as "patterns" is left out, unless
-/// the stem has no other kind of word.
+/// The words of a file's `stem` that name its topic, without any plural ending. A word such as
+/// "patterns" is left out, unless the stem has no other kind of word.
 fn topic_words(stem: &str) -> Vec<String> {
     let stem = text::folded(stem);
     let words = stem.split(['-', '_']);
     let words = words.filter(|word| !headings::is_generic(word) || headings::is_generic(&stem));
-    words.map(str::to_owned).collect()
+    words.map(|word| word.trim_end_matches('s').to_owned()).collect()
 }
 
 /// Chooses the ranges of text to move out of SKILL.md, in file order and not overlapping. Also
@@ -270,7 +276,7 @@ fn choose(
         cuts = cut::outermost([cuts, long.clone()].concat());
     }
     if let Some(room) = room {
-        cuts = fit::fit(skill, asked, &cuts, long, room);
+        cuts = fit::fit(skill, asked, &cuts, &long, room);
         kept.retain(|section| section.pin == Pin::Unclosed);
     }
     cuts.retain(|cut| options.ticked.as_ref().is_none_or(|ticked| ticked.contains(&cut.index)));
