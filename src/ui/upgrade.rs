@@ -8,7 +8,9 @@ use super::{Shell, Tense};
 use crate::agents::standard::ADVISED_LINES;
 use crate::base::diagnostic::{Diagnostic, count};
 use crate::ops::new::skeleton::EXAMPLE;
-use crate::ops::upgrade::{Offer, Pin, Split, UpgradeOptions, UpgradeReport, shareable};
+use crate::ops::upgrade::{
+    MOST_FILES, Offer, Pin, Split, UpgradeOptions, UpgradeReport, shareable,
+};
 use crate::skill::level::Level;
 use crate::skill::section::Section;
 use crate::view::runs::Run;
@@ -136,7 +138,10 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
             .fold(warning.file(&report.prompt_file), |warning, (number, what)| {
                 warning.note(format!("{} {what}", count(number, "line")))
             });
-        if floor.could_move > 0 {
+        if floor.could_move >= lines - most {
+            warning = warning
+                .note(format!("the sections that can move would need over {MOST_FILES} files"));
+        } else if floor.could_move > 0 {
             warning = warning.note(format!(
                 "the sections that can move would save only {}",
                 count(floor.could_move, "line")

@@ -130,7 +130,11 @@ fn an_example_leaves_its_rules_and_the_files_closing_line() {
 
 #[test]
 fn valid_fences_are_not_taken_for_broken_ones() {
-    for block in ["```markdown\nNotes:\n```", "```\na\n```\n\n````\n```python\n````"] {
+    for block in [
+        "```markdown\nNotes:\n```",
+        "```markdown\n## Step 1\n```\nFill it in.\n\nThanks.",
+        "```\na\n```\n\n````\n```python\n````",
+    ] {
         let text = format!("# Demo\n\n## Reference\n\nROWS\n{block}\n");
         assert_eq!(moved_by("upgrade --split", &text, &[]), ["Reference"], "{block}");
     }

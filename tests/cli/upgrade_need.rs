@@ -77,6 +77,14 @@ fn a_long_chapter_that_its_heading_calls_reference_always_may_move() {
 }
 
 #[test]
+fn ordinary_prose_moves_only_if_it_is_a_side_topic() {
+    for (title, moves) in [("Customer data", 0), ("Installation", 1)] {
+        let text = format!("# Demo\n\nROWSROWSROWS\n## {title}\n\nROWS{}", "row\n".repeat(20));
+        assert_eq!(moved_by("upgrade --max-lines 160", &text, &[]).len(), moves, "{title}");
+    }
+}
+
+#[test]
 fn a_step_may_move_whatever_its_need_but_moves_last() {
     let steps = "# Demo\n\n## Step 1\n\nROWS\n## Step 2\n\nROWS\n";
     assert_eq!(moved_by("upgrade --max-lines 105", steps, &[]), ["Step 2"]);

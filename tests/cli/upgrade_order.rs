@@ -60,11 +60,38 @@ fn only_the_last_parts_of_a_series_move_if_an_earlier_part_must_stay() {
 }
 
 #[test]
+fn a_note_between_the_parts_of_a_series_does_not_part_them() {
+    let [first, second, third] =
+        [1, 2, 3].map(|number| format!("## Case {number}\n\n{}", code(70)));
+    let sections = format!("{first}{second}## Note\n\nShort.\n\n{third}");
+    assert_eq!(moved("Demo", &sections, 100), ["Case 1", "Case 2", "Case 3"]);
+}
+
+#[test]
+fn a_second_split_does_not_take_a_short_step_for_a_long_one() {
+    let text = format!("# Demo\n\n## API\n\n{}## Step 2\n\n{}", code(130), code(25));
+    let sandbox = Sandbox::with(&[(PAGE, &text)]);
+    sandbox.skill("upgrade --max-lines 20").exits(1).says("Moved \"API\"");
+    let split = sandbox.snapshot();
+    sandbox.skill("upgrade --max-lines 20").exits(1);
+    assert_eq!(sandbox.snapshot(), split);
+}
+
+#[test]
+fn a_split_that_needs_too_many_files_says_so() {
+    let cases = (1..=15).map(|number| format!("## Case {number}\n\n{}", code(40)));
+    let sandbox = Sandbox::with(&[(PAGE, &format!("# Demo\n\n{}", String::from_iter(cases)))]);
+    sandbox.skill("upgrade --max-lines 600").exits(1).says("would need over 14 files");
+}
+
+#[test]
 fn a_listing_of_a_programs_rules_moves_and_rules_for_the_model_stay() {
     for (title, language, moves) in [
         ("Alert Rules", "yaml", true),
         ("Alert Rules", "text", false),
-        ("Critical Rules", "yaml", false),
+        ("Alert Rules", "txt", false),
+        ("Hard Rules", "yaml", false),
+        ("Agent Boundaries", "yaml", false),
         ("Rules", "yaml", false),
     ] {
         let section = format!("## Monitoring\n\n### {title}\n\n```{language}\nROWSrow\n```\n");
@@ -88,6 +115,7 @@ fn a_numbered_step_about_common_issues_is_no_troubleshooting() {
     for (title, pointer) in [
         ("Common Issues", "Before you do this step"),
         ("Troubleshooting", "When something goes wrong"),
+        ("故障排除", "When something goes wrong"),
     ] {
         let steps = format!("### 1. Scan\n\nROWS\n### 2. {title}\n\nROWS\n");
         let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## Process\n\n{steps}")))]);
@@ -171,10 +199,14 @@ fn a_pointer_keeps_the_numbers_of_parts_that_other_text_cites() {
 }
 
 #[test]
-fn a_new_file_is_added_to_an_indented_list_of_the_skills_files() {
-    let after =
-        after_split("## API\n\nROWS\n## Files\n\n  - references/a.md\n  - references/b.md\n");
-    assert!(after.ends_with("b.md\n  - references/api.md\n"), "{after}");
+fn a_new_file_is_added_at_the_outer_level_of_an_indented_list() {
+    for (list, added) in [
+        ("  - references/a.md\n  - references/b.md\n", "  - references/api.md\n"),
+        ("- references/a.md\n- references/b.md\n  - references/a.md\n", "- references/api.md\n"),
+    ] {
+        let after = after_split(&format!("## API\n\nROWS\n## Files\n\n{list}"));
+        assert!(after.ends_with(&format!("{list}{added}")), "{after}");
+    }
 }
 
 #[test]

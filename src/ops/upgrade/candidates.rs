@@ -74,7 +74,9 @@ fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<C
     // file, so nothing would be saved.
     let is_most = |cut: &Cut| cut.lines(skill) * 3 > skill.body_lines * 2;
     let is_needed_step = |cut: &Cut| {
-        let is_short = cut.lines(skill) < LEAST_STEP.min(skill.body_lines / 5);
+        // An earlier split has shortened the body, and must not make a short step look long.
+        let is_short = cut.lines(skill) < LEAST_STEP
+            && (cut.lines(skill) < skill.body_lines / 5 || skill.earlier_files > 0);
         topic == Topic::Step && (is_short || cut.hides_control_flow(skill))
     };
     let is_worthwhile = |cut: &Cut| cut.is_clean(skill) && !is_most(cut) && !is_needed_step(cut);

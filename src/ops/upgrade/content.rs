@@ -244,7 +244,8 @@ impl SectionedSkill<'_> {
     pub fn is_only_code(&self, span: &Range<usize>) -> bool {
         let is_code = |block: &Block| {
             let fence = self.source[block.span.clone()].lines().next().unwrap_or_default();
-            !["", "text", "markdown", "md"].contains(&fence.trim_matches(['`', '~', ' ']))
+            !["", "text", "txt", "plaintext", "markdown", "md"]
+                .contains(&fence.trim_matches(['`', '~', ' ']))
         };
         self.has_code(span)
             && self.outline.blocks_in(span).iter().all(|block| match block.kind {

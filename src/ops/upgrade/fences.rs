@@ -50,6 +50,12 @@ fn lacks_its_end(source: &str, block: &Block) -> bool {
     last_line.starts_with("##")
         && section::is_step(last_line.trim_start_matches(['#', ' ']))
         && !next_line.trim().is_empty()
+        && !next_line.starts_with("##")
+        && !is_markdown(source, block)
+}
+
+fn is_markdown(source: &str, block: &Block) -> bool {
+    source[block.span.clone()].trim_start_matches('`').starts_with("markdown")
 }
 
 /// The last line of text in `block`, and the line below the block.
@@ -64,7 +70,7 @@ fn around_closing_fence<'a>(source: &'a str, block: &Block) -> (&'a str, &'a str
 /// directly.
 fn ends_early(source: &str, block: &Block) -> bool {
     let (last_line, next_line) = around_closing_fence(source, block);
-    source[block.span.clone()].trim_start_matches('`').starts_with("markdown")
+    is_markdown(source, block)
         && (last_line.ends_with(':') || last_line.starts_with('#'))
         && !next_line.trim().is_empty()
         && !next_line.starts_with('#')

@@ -47,6 +47,7 @@ struct Entry<'a> {
     mention: Captures<'a>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
 enum Layout<'a> {
     /// A list item with this marker, such as "- ".
     Bullet(&'a str),
@@ -76,6 +77,9 @@ impl<'a> FileList<'a> {
                     .filter(|entry| tree.is_file(&folder.join(&entry.mention["path"])))
             });
             let mut entries: Vec<_> = entries.collect::<Option<_>>()?;
+            // A new entry must not become a part of the entry above it.
+            let outermost = entries.first()?.layout;
+            entries.retain(|entry| entry.layout == outermost || header_lines > 0);
             let (count, end) = (entries.len(), block.span.start + list.len());
             let is_index = count >= LEAST_ITEMS
                 && !is_about_one_chapter(outline, block)

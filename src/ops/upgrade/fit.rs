@@ -9,7 +9,14 @@ use super::turns::{self, Turn};
 
 /// The most reference files to split a skill into. A skill that needs more should be restructured
 /// by its author.
-const MOST_FILES: usize = 14;
+pub const MOST_FILES: usize = 14;
+
+/// A split that misses the limit may move needed text only if it makes at most this many files, and
+/// saves at least this percentage of SKILL.md.
+const MOST_FILES_ON_A_MISS: usize = 7;
+const GREAT_GAIN: usize = 40;
+/// The least percentage of SKILL.md that any split must save if it misses the limit.
+const LEAST_GAIN: usize = 25;
 
 /// The most turns to try, which keeps a huge skill fast to split.
 const MOST_TURNS: usize = 100;
@@ -25,8 +32,7 @@ const MOST_OVERSHOOT: usize = 60;
 /// lists are in file order and do not overlap.
 ///
 /// Each cut costs the model an extra file read, and scatters the author's text. So if the limit is
-/// out of reach, cuts are added only if a few save two fifths of SKILL.md. Failing that, the cuts that most uses
-/// can do without are made, if they save a quarter.
+/// out of reach, cuts are added only for a large gain.
 pub fn fit(
     skill: &SectionedSkill,
     asked: Vec<Cut>,
@@ -39,9 +45,10 @@ pub fn fit(
     let mut choice = Choice { skill, required, turns: vec![] };
     choice.add_turns(allowed_turns(skill, long, most), excess);
     let saved = choice.saving();
-    if saved < excess && (saved * 5 < lines * 2 || choice.cuts().len() * 2 > MOST_FILES) {
+    let is_great = saved * 100 >= lines * GREAT_GAIN && choice.cuts().len() <= MOST_FILES_ON_A_MISS;
+    if saved < excess && !is_great {
         choice.turns.retain(|turn| turn.is_dispensable);
-        return if choice.saving() * 4 >= lines { choice.cuts() } else { asked };
+        return if choice.saving() * 100 >= lines * LEAST_GAIN { choice.cuts() } else { asked };
     }
     choice.shorten_last_turn(excess);
     choice.drop_unnecessary_turns(excess.min(saved));
@@ -84,8 +91,6 @@ impl Choice<'_> {
 
     /// Adds from `turns` until `excess` lines are saved.
     fn add_turns(&mut self, turns: Vec<Turn>, excess: usize) {
-        let earlier_files =
-            self.skill.indices().filter(|index| self.skill.is_pointer(*index)).count();
         let mut saved = self.saving();
         for turn in turns.into_iter().take(MOST_TURNS) {
             if saved >= excess {
@@ -93,7 +98,8 @@ impl Choice<'_> {
             }
             self.turns.push(turn);
             let total = self.saving();
-            if total >= saved + LEAST_SAVING && self.cuts().len() + earlier_files <= MOST_FILES {
+            let files = self.cuts().len() + self.skill.earlier_files;
+            if total >= saved + LEAST_SAVING && files <= MOST_FILES {
                 saved = total;
             } else {
                 self.turns.pop();

@@ -21,7 +21,7 @@ pub struct Floor {
     pub every_use: usize,
     pub body_only: usize,
     pub generated_or_kept: usize,
-    /// The number of lines that the allowed cuts would still save. They are too few to fit.
+    /// The number of lines that the allowed cuts would still save.
     pub could_move: usize,
     /// The titles and line counts of the least needed sections that `--section` could still move.
     pub suggestions: Vec<(String, usize)>,

@@ -122,15 +122,13 @@ pub fn announces_rules(heading: &str) -> bool {
     mentions(heading, RULES)
 }
 
-/// Whether the heading names the subject of its rules, as "Alert Rules" does. Such rules may be
-/// meant for a program, but "Rules" and "Critical Rules" are meant for the model.
-pub fn may_name_a_programs_rules(heading: &str) -> bool {
-    heading.rsplit_once(' ').is_some_and(|(subject, last)| {
-        mentions(last, "rule|rules|policy|boundaries|constraints")
-            && !announces_rules(subject)
-            && !is_for_every_use(subject)
-            && !names_the_core(subject)
-    })
+/// Whether the heading announces rules that a program follows, as "Alert Rules" does.
+pub fn announces_a_programs_rules(heading: &str) -> bool {
+    mentions(
+        heading,
+        "alert rules|alerting rules|recording rules|firewall rules|rewrite rules|routing rules|lint rules|\
+         eslint rules|iam policy|bucket policy|network policy|retry policy|error boundaries",
+    )
 }
 
 /// Whether a bold label introduces rules. Fewer words count than in a heading, because a label such

@@ -28,6 +28,7 @@ mod unfit;
 
 use std::path::{Path, PathBuf};
 
+pub use fit::MOST_FILES;
 pub use floor::Floor;
 pub use movable::Kept;
 pub use offer::{Offer, candidates, offers};

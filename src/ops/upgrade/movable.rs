@@ -46,6 +46,8 @@ pub struct SectionedSkill<'a> {
     /// Whether such steps make up at least a quarter of the body. If not, they are only a quick start
     /// or one recipe, and the other chapters do not serve them.
     pub is_procedure: bool,
+    /// The number of sections that an earlier split has moved.
+    pub earlier_files: usize,
     /// Whether the skill lists its reference files. Each new file then adds a line to that list.
     pub has_file_list: bool,
     /// For each heading, the index of its parent heading.
@@ -103,6 +105,7 @@ impl<'a> SectionedSkill<'a> {
                 .unwrap_or_default(),
             has_title,
             body_lines,
+            earlier_files: 0,
             has_file_list: false,
             names: content::name_uses(source),
             first_step: first_step(&outline),
@@ -147,7 +150,7 @@ impl<'a> SectionedSkill<'a> {
             // "Alert Rules" over nothing but YAML are rules for a program.
             let is_listing = skill.is_subsection(index)
                 && skill.is_only_code(&skill.span(index))
-                && headings::may_name_a_programs_rules(skill.title(index));
+                && headings::announces_a_programs_rules(skill.title(index));
             let is_announced = match is_entry || is_listing {
                 true => Directives::All.are_in(skill.title(index)),
                 false => headings::announces_rules(skill.title(index)),
@@ -167,6 +170,7 @@ impl<'a> SectionedSkill<'a> {
         let steps = directives::joined(source, steps.map(|index| skill.span(index)).collect());
         let step_lines: usize = steps.into_iter().map(|span| source[span].lines().count()).sum();
         skill.is_procedure = step_lines * 4 >= body_lines;
+        skill.earlier_files = skill.indices().filter(|index| skill.is_pointer(*index)).count();
         skill.called_by_name = skill.find_called_by_name();
         skill.repeated_labels = repeated(skill.labels(&(0..source.len())));
         skill

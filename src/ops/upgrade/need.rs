@@ -64,8 +64,6 @@ impl<'a> Scorer<'a> {
                     && parent.is_some_and(|parent| skill.gives_orders(&skill.own_span(parent))),
             ),
             (15, is_reference && lines > HUGE),
-            // Ordinary prose may state rules in words that we do not know.
-            (20, is_reference && !skill.has_code(&cut.span) && !skill.is_reference(index)),
             (10, cut.topic == Topic::Result),
             (10, is_reference && skill.is_procedure && !headings::announces_reference(title)),
             (10, skill.gives_orders(&cut.span)),
@@ -115,6 +113,15 @@ pub fn is_announced(skill: &SectionedSkill, cut: &Cut) -> bool {
         _ => false,
     };
     says_so && cut.lines(skill) > LONG
+}
+
+/// Whether `cut` is a topic that has no code, and that nothing marks as reference material.
+pub fn is_ordinary_prose(skill: &SectionedSkill, cut: &Cut) -> bool {
+    cut.topic == Topic::Lookup
+        && !skill.has_code(&cut.span)
+        && !skill.is_reference(cut.index)
+        && !skill.is_probably_reference(cut.index)
+        && !headings::is_catalogue(skill.title(cut.index))
 }
 
 fn word_counts(text: &str) -> HashMap<String, usize> {

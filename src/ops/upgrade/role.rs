@@ -44,9 +44,10 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
             (Role::Topic(_), _) if essential == Some(Section::Process) => outer,
             _ if essential == Some(Section::Process) => Role::Process,
             _ if essential.is_some() => Role::EveryUse,
+            // As a numbered step, "Common Issues" are what the skill looks for in the user's work.
             (Role::Process, Some(topic))
                 if !headings::is_numbered_step(title)
-                    || headings::mentions(title, "troubleshooting") =>
+                    || topic == Topic::Trouble && !headings::mentions(title, "common") =>
             {
                 Role::Topic(topic)
             }

@@ -217,13 +217,13 @@ pub fn sectioned<'a>(
     Ok(skill)
 }
 
-/// The words of a file's `stem` that name its topic, without any plural ending. A word such as
-/// "patterns" is left out, unless the stem has no other kind of word.
+/// The words of a file's `stem` that name its topic. A word such as "patterns" is left out, unless
+/// the stem has no other kind of word.
 fn topic_words(stem: &str) -> Vec<String> {
     let stem = text::folded(stem);
     let words = stem.split(['-', '_']);
     let words = words.filter(|word| !headings::is_generic(word) || headings::is_generic(&stem));
-    words.map(|word| word.trim_end_matches('s').to_owned()).collect()
+    words.map(str::to_owned).collect()
 }
 
 /// Chooses the ranges of text to move out of SKILL.md, in file order and not overlapping. Also

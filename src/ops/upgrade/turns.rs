@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::cut::Cut;
 use super::headings::{self, Topic};
-use super::movable::SectionedSkill;
+use super::movable::{LONG_IN_SERIES, SectionedSkill};
 use super::need::{self, Scorer};
 
 /// Most uses of a skill can do without text whose need is at most this.
@@ -49,8 +49,13 @@ pub fn in_order(skill: &SectionedSkill, cuts: Vec<Cut>) -> Vec<Turn> {
         groups.entry(group(skill, &cut).unwrap_or(Group::Alone(position))).or_default().push(cut);
     }
     let scorer = Scorer::new(skill);
-    let turns = groups.into_iter().filter_map(|(group, cuts)| turn(skill, &scorer, &group, cuts));
-    let mut turns = Vec::from_iter(turns);
+    let mut turns = vec![];
+    for (group, mut cuts) in groups {
+        cuts.sort_by_key(|cut| cut.span.start);
+        for run in cuts.chunk_by(|cut, next| !has_a_gap(skill, cut, next)) {
+            turns.extend(turn(skill, &scorer, &group, run.to_vec()));
+        }
+    }
     turns.sort_by_key(|turn| turn.need);
     turns
 }
@@ -62,15 +67,14 @@ fn turn(
     group: &Group,
     mut cuts: Vec<Cut>,
 ) -> Option<Turn> {
-    cuts.sort_by_key(|cut| cut.span.start);
     let is_part = |cut: &Cut| {
         skill.is_subsection(cut.index)
             && !matches!(cut.topic, Topic::Workflow | Topic::Step | Topic::Block)
     };
     cuts.retain(|cut| !is_part(cut) || cut.saving(skill) >= LEAST_SUBSECTION);
-    if let Group::Series(_) = group {
-        keep_last_run(skill, &mut cuts);
-    }
+    // Ordinary prose may state rules in words that we do not know, so it moves only if it is clearly
+    // a side topic.
+    cuts.retain(|cut| !need::is_ordinary_prose(skill, cut) || scorer.need(cut) <= LOW_NEED);
     let is_uneven = is_uneven(skill, group, &cuts);
     // Prose is usually read together with its siblings, so only sample code moves without them.
     cuts.retain(|cut| !is_uneven || skill.is_mostly_code(cut.index));
@@ -85,11 +89,13 @@ fn turn(
     Some(Turn { cuts, need, is_dispensable })
 }
 
-/// Keeps only the last of `cuts` that follow each other without a gap. If parts 1, 3 and 5 of a
-/// series moved, the choice would look arbitrary.
-fn keep_last_run(skill: &SectionedSkill, cuts: &mut Vec<Cut>) {
-    let gap = cuts.windows(2).rposition(|pair| skill.inner(pair[0].index).end < pair[1].index);
-    cuts.drain(..gap.map_or(0, |before| before + 1));
+/// Whether a long part of their series must stay between `cut` and `next`. The two then move in
+/// separate turns, because moving parts 1, 3 and 5 without need would look arbitrary.
+fn has_a_gap(skill: &SectionedSkill, cut: &Cut, next: &Cut) -> bool {
+    let series = skill.series[cut.index];
+    series.is_some()
+        && (cut.index + 1..next.index)
+            .any(|between| skill.series[between] == series && skill.lines(between) > LONG_IN_SERIES)
 }
 
 fn group<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Option<Group<'a>> {
