@@ -201,10 +201,11 @@ fn nothing_moves_from_below_fences_that_do_not_pair_up() {
 }
 
 #[test]
-fn a_split_that_misses_the_limit_must_save_a_quarter() {
+fn a_split_that_misses_the_limit_must_save_a_quarter_or_get_halfway() {
     let text = |intro| format!("# Demo\n\n{intro}\n## Examples\n\nROWS");
     assert_eq!(moved_by("upgrade --max-lines 90", &text("ROWSROWS"), &[]), ["Examples"]);
-    assert!(moved_by("upgrade --max-lines 140", &text("ROWSROWSROWS"), &[]).is_empty());
+    assert_eq!(moved_by("upgrade --max-lines 140", &text("ROWSROWSROWS"), &[]), ["Examples"]);
+    assert!(moved_by("upgrade --max-lines 90", &text("ROWSROWSROWS"), &[]).is_empty());
 }
 
 #[test]
@@ -293,6 +294,8 @@ fn decisions_checklists_and_orders_in_comments_stay() {
     for section in [
         "## Patterns\n\nWhen both are set:\n\n- Pick the bug.\n\nROWS",
         "## Patterns\n\n```js\n// Always show the recipient\nROWS```",
+        "## Examples\n\nROWSROWS\n> Proposed rule:\n> Never push on Fridays.",
+        "## Formato de resposta\n\n```json\nROWSROWS```",
         "## Word Patterns\n\n### 1. Hype\n\nROWS\n## Style\n\n### 2. Dashes\n\nFew.",
     ] {
         let text = format!("# Demo\n\nROWS\n{section}\n");

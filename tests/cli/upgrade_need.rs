@@ -93,8 +93,10 @@ fn a_step_may_move_whatever_its_need_but_moves_last() {
 }
 
 #[test]
-fn the_first_parts_of_a_needed_chapter_stay_if_the_rest_is_enough() {
-    let parts = ["Add", "List", "Edit", "Drop"].map(|title| format!("### {title}\n\n{}", code(70)));
+fn the_first_parts_of_a_needed_chapter_stay_if_the_rest_is_far_more_than_enough() {
+    let parts =
+        ["Add", "List", "Edit", "Drop"].map(|title| format!("### {title}\n\n{}", code(140)));
     let text = format!("# Demo\n\n## Buckets\n\n{}## Overview\n\nROWS", parts.concat());
-    assert_eq!(moved_by("upgrade --max-lines 230", &text, &[]), ["Edit", "Drop"]);
+    assert_eq!(moved_by("upgrade --max-lines 450", &text, &[]), ["Edit", "Drop"]);
+    assert_eq!(moved_by("upgrade --max-lines 250", &text, &[]), ["Add", "List", "Edit", "Drop"]);
 }

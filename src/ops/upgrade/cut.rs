@@ -235,6 +235,9 @@ impl Cut {
             number.is_some_and(|number| number > 1 || self.topic == Topic::Examples)
                 || has_cases && skill.labels(&stay.span).next().is_some_and(is_case)
         });
+        // A quotation from a sample conversation would pass for an order to the model.
+        let quotes_an_example = self.topic == Topic::Examples
+            && fragments().any(|stay| skill.source[stay.span.clone()].contains("\n>"));
         // Under a label such as "**Key rules:**", a rule needs no word such as "must".
         let blocks = skill.outline.blocks_in(&self.span).iter();
         let hides_rules = blocks.map(|block| block.lines(skill.source)).any(|block| {
@@ -249,6 +252,7 @@ impl Cut {
         !self.strands_a_subsection(skill)
             && !hides_decisions
             && !hides_rules
+            && !quotes_an_example
             && !tears_a_list
             && !tears_a_pair
             && fragments().count() <= most_fragments

@@ -14,8 +14,8 @@ pub const MOST_FILES: usize = 14;
 /// A split that misses the limit may move needed text only if it makes at most this many files, and
 /// saves at least this percentage of SKILL.md.
 const MOST_FILES_ON_A_MISS: usize = 7;
-const GREAT_GAIN: usize = 40;
-/// The least percentage of SKILL.md that any split must save if it misses the limit.
+const GREAT_GAIN: usize = 50;
+/// The percentage of SKILL.md that a split must save if it does not get halfway to the limit.
 const LEAST_GAIN: usize = 25;
 
 /// The most turns to try, which keeps a huge skill fast to split.
@@ -25,7 +25,7 @@ const MOST_TURNS: usize = 100;
 const MOST_NEED: isize = 45;
 
 /// A group of needed sections is broken up if the split saves this many lines more than it must.
-const MOST_OVERSHOOT: usize = 60;
+const MOST_OVERSHOOT: usize = 200;
 
 /// Chooses the cuts that shorten SKILL.md to at most `most` lines. `asked` are the cuts that the user
 /// named, and `long` are the cuts that `--split` makes. `required` are the cuts to start from. All
@@ -48,10 +48,11 @@ pub fn fit(
     let is_great = saved * 100 >= lines * GREAT_GAIN && choice.cuts().len() <= MOST_FILES_ON_A_MISS;
     if saved < excess && !is_great {
         choice.turns.retain(|turn| turn.is_dispensable);
-        return if choice.saving() * 100 >= lines * LEAST_GAIN { choice.cuts() } else { asked };
+        let least = excess.div_ceil(2).min(lines * LEAST_GAIN / 100);
+        return if choice.saving() >= least { choice.cuts() } else { asked };
     }
-    choice.shorten_last_turn(excess);
     choice.drop_unnecessary_turns(excess.min(saved));
+    choice.shorten_last_turn(excess);
     choice.cuts()
 }
 

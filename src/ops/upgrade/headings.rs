@@ -24,11 +24,12 @@ const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidel
 
 /// Words that mark a section as needed on every use of the skill, unless the section is inside a
 /// single step.
-const EVERY_USE: &str = "requirements|checklist|core|essential|primary|主要|required|security|output|report|reporting format|deliverable|return value|instructions|steps|task|behavior|\
+const EVERY_USE: &str = "requirements|checklist|core|essential|primary|主要|required|security|output|report|reporting format|response format|deliverable|return value|instructions|steps|task|behavior|\
                          behaviors|usage|how to use|using the|using this|quick start|quick reference|cheat sheet|cheatsheet|run|mistakes|pitfalls|anti patterns|best practices|\
                          gotchas|standards|conventions|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
                          what is|related|see also|when to load|bundled|overview|concepts|file structure|directory structure|\
-                         philosophy|preferred|recommended|default|scope|roles|personas|routing|execution|mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|チェックリスト|アンチパターン|检查清单|檢查清單|反模式|出力形式|要求|输出|輸出|安全";
+                         philosophy|preferred|recommended|default|scope|roles|personas|routing|execution|formato de respuesta|formato de resposta|formato de salida|formato de saída|format de sortie|ausgabeformat|\
+                         mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|チェックリスト|アンチパターン|检查清单|檢查清單|反模式|出力形式|要求|输出|輸出|安全";
 
 /// Words that mark a section as a catalogue, of which one use of the skill needs only a part. These
 /// words take precedence over [`EVERY_USE`], as in "Core Capabilities".
