@@ -125,10 +125,9 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
             ),
         ];
         let rest = lines.saturating_sub(parts.iter().map(|(number, _)| number).sum());
-        let parts = parts.into_iter().chain([(
-            rest,
-            "of headings, links to other files, and sections that are unsafe to move or gain too little",
-        )]);
+        let parts = parts
+            .into_iter()
+            .chain([(rest, "of headings, links to other files, and other sections")]);
         let warning = Diagnostic::warning(format!(
             "SKILL.md still has {lines} lines, {} over the limit of {most}",
             lines - most

@@ -138,7 +138,7 @@ warning: SKILL.md still has 343 lines, 323 over the limit of 20
   = note: 77 lines of rules that the model must always see
   = note: 62 lines that every use of the skill needs
   = note: 126 lines in sections that are generated, or that you chose to keep in SKILL.md
-  = note: 74 lines of headings, links to other files, and sections that are unsafe to move or gain too little
+  = note: 74 lines of headings, links to other files, and other sections
   = note: the sections that can move would save only 59 lines
   = help: shorten those parts, or raise `--max-lines`
     Finished /demo from level 1 to 2; `skill undo` reverts this
