@@ -21,7 +21,8 @@
 //! If the deny rule were in a file that may not be edited, such as managed settings, there would be
 //! no repair and the rename would be held.
 //!
-//! Each submodule is one check, and starts with an example. [`Plan::prove`] sets their order.
+//! Each submodule but `sides` is one check, and starts with an example. [`Plan::prove`] sets their
+//! order.
 
 mod file_rules;
 mod git;
@@ -33,21 +34,20 @@ mod name_rules;
 mod names;
 mod needs;
 mod plugin_version;
+mod sides;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
-
 use self::listing::ListingLoss;
+use self::sides::{MovedFile, Sides, carried, mark};
 use super::{Hold, Plan, Remedy};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::edit_summary::EditSummary;
 use crate::base::error::Result;
-use crate::base::{parallel, paths};
+use crate::base::parallel;
 use crate::files::Node;
-use crate::view::settings::Settings;
-use crate::view::{Inventory, ScopeKind, Workspace};
+use crate::view::{Inventory, Workspace};
 
 /// The diagnostic code of a note about `.gitignore`. The note appears when git ignores the whole
 /// `skills` folder and each new skill got its own `!` line, although one line could re-include the
@@ -71,26 +71,6 @@ pub struct Proved {
 /// A list of holds (reasons to leave a change undone), each paired with the file that the hold is
 /// about. A moved file is identified by its old path.
 pub type Holds = Vec<(PathBuf, Hold)>;
-
-/// The workspace before a plan and after the plan, which every check compares.
-struct Sides<'a> {
-    before: &'a Workspace<'a>,
-    after: Workspace<'a>,
-    plan: &'a Plan,
-    carried: &'a [MovedFile],
-}
-
-/// A file, symlink or folder that the plan moves or copies.
-struct MovedFile {
-    /// The old path, as the plan recorded it. The path may go through symlinks.
-    from: PathBuf,
-    /// The old path with symlinks resolved.
-    real: PathBuf,
-    to: PathBuf,
-    is_folder: bool,
-    /// Whether the plan removes the old path: true for a move, false for a copy.
-    leaves: bool,
-}
 
 /// What one check found in a single comparison of the files before and after the plan.
 #[derive(Default)]
@@ -357,178 +337,4 @@ impl Prover<'_> {
         }
         Ok(())
     }
-}
-
-/// Lists everything that the plan moves or copies, sorted by new path.
-fn carried(plan: &Plan) -> Vec<MovedFile> {
-    let (tree, mut folders) = (plan.root.tree, HashMap::default());
-    let origins = plan
-        .changes
-        .iter()
-        .filter_map(|(to, change)| Some((plan.intent.origins.get(to)?, to, &change.after)));
-    let carry = |(from, to, node): (&'_ PathBuf, &PathBuf, &Node)| {
-        let folder = folders
-            .entry(paths::parent(from).as_os_str().to_owned())
-            .or_insert_with(|| tree.real(paths::parent(from)));
-        let place = folder.join(from.file_name().unwrap_or_default());
-        let change = plan.changes.get(&place);
-        let is_symlink = change.map_or_else(
-            || tree.is_symlink(&place),
-            |change| matches!(change.before, Node::Symlink(_)),
-        );
-        let real =
-            if is_symlink && !matches!(node, Node::Symlink(_)) { tree.real(&place) } else { place };
-        let leaves = change.is_some_and(|change| !change.after.exists());
-        MovedFile { from: from.clone(), real, to: to.clone(), is_folder: node.is_folder(), leaves }
-    };
-    origins.filter(|(.., node)| node.exists()).map(carry).collect()
-}
-
-impl<'a> Sides<'a> {
-    fn of(before: &'a Workspace<'a>, plan: &'a Plan, carried: &'a [MovedFile]) -> Self {
-        Self { before, after: before.in_tree(plan.tree()).without_planned_bodies(), plan, carried }
-    }
-
-    /// Returns the folders that move as a whole, leaving out their subfolders. Callers copy these
-    /// folders' git rules to the new paths. For an undo the result is empty, because the undo
-    /// already restores the old rules.
-    fn moved_folders(&self) -> impl Iterator<Item = &MovedFile> {
-        let is_outermost = |carried: &&MovedFile| {
-            !self.plan.intent.origins.contains_key(paths::parent(&carried.to))
-        };
-        self.carried
-            .iter()
-            .filter(|carried| carried.is_folder && !self.plan.intent.is_undo())
-            .filter(is_outermost)
-    }
-
-    /// Returns the folders that the user may start Claude Code in and that the proof must check:
-    /// each project folder and the repository's root.
-    fn starts(&self) -> Vec<PathBuf> {
-        let scopes = self
-            .plan
-            .intent
-            .surroundings
-            .scopes
-            .iter()
-            .cloned()
-            .chain(self.before.folder_scopes_from(&self.before.start));
-        let mut starts: Vec<PathBuf> = scopes
-            .filter(|scope| scope.kind == ScopeKind::Project)
-            .map(|scope| scope.base)
-            .collect();
-        starts.retain(|start| {
-            !self.plan.root.is_confined || start.starts_with(&self.plan.root.folder)
-        });
-        starts.push(
-            self.before
-                .project
-                .as_ref()
-                .map_or(&self.before.start, |project| &project.base)
-                .clone(),
-        );
-        starts.extend(
-            self.before
-                .repository
-                .iter()
-                .chain(&self.plan.intent.surroundings.other_projects)
-                .cloned(),
-        );
-        starts.sort();
-        starts.dedup();
-        starts
-    }
-
-    /// Returns the settings files that Claude Code reads when started in `start`, plus any files
-    /// that may be passed with `--settings`.
-    fn settings_paths(&self, start: &Path) -> Vec<(PathBuf, ScopeKind)> {
-        let passed = self
-            .plan
-            .intent
-            .surroundings
-            .settings
-            .iter()
-            .map(|path| (path.clone(), ScopeKind::Project));
-        let mut paths = self.before.settings_paths(start);
-        paths.extend(
-            passed
-                .filter(|file| self.plan.root.folder == start && !paths.contains(file))
-                .collect::<Vec<_>>(),
-        );
-        paths
-    }
-
-    /// Whether a repair may write to `path`. With symlinks resolved, the file must be inside the
-    /// scope that is being changed, be writable, and be safe to replace.
-    fn may_edit(&self, path: &Path) -> bool {
-        let (root, real) = (&self.plan.root, self.after.tree.real(path));
-        let is_writable = self.after.tree.mode(&real).is_none_or(|mode| mode & 0o200 != 0);
-        is_writable
-            && self.before.tree.why_irreplaceable(&real).is_none()
-            && !root.forbids(&real)
-            && (root.is_confined || !self.is_in_project(path))
-    }
-
-    fn is_in_project(&self, path: &Path) -> bool {
-        let current = self.before.project.iter().map(|project| self.before.root_folder(project));
-        let mut projects = current
-            .chain(self.plan.intent.surroundings.other_projects.iter().map(PathBuf::as_path));
-        projects.any(|project| path.starts_with(project))
-            && !path.starts_with(&self.plan.root.folder)
-    }
-
-    fn may_edit_settings(&self, settings: &Settings) -> bool {
-        settings.scope != ScopeKind::Managed
-            && (settings.scope == ScopeKind::Personal) != self.plan.root.is_confined
-            && self.may_edit(&settings.path)
-    }
-
-    /// Reads the settings file at `path` before and after the plan.
-    ///
-    /// For an undo, rules that already existed right after the original operation are left out of
-    /// the "before" settings. The undo itself reverts that operation's edits to them, so only rules
-    /// that the user added since need checking.
-    fn settings(&self, path: &Path, scope: ScopeKind) -> Option<[Settings; 2]> {
-        let mut before = Settings::read(self.before.tree, path, scope).ok()?;
-        if let Some(undo) = self.plan.intent.undo() {
-            retain_by_mark(&mut before, |mark| !undo.known_rules.contains(&mark));
-        }
-        Some([before, Settings::read(self.after.tree, path, scope).ok()?])
-    }
-
-    /// Returns a hash of each settings rule that exists after the plan. A later undo uses the
-    /// hashes to tell these rules from newer rules.
-    fn rule_marks(&self) -> std::collections::BTreeSet<String> {
-        let starts = if self.carried.is_empty() { vec![] } else { self.starts() };
-        let paths: BTreeMap<_, _> = starts
-            .iter()
-            .flat_map(|start| self.settings_paths(start))
-            .chain(name_rules::opencode_paths(self))
-            .collect();
-        let marks = |mut settings: Settings| {
-            let mut marks = vec![];
-            retain_by_mark(&mut settings, |mark| {
-                marks.push(mark);
-                true
-            });
-            marks
-        };
-        paths
-            .into_iter()
-            .filter_map(|(path, scope)| Settings::read(self.after.tree, &path, scope).ok())
-            .flat_map(marks)
-            .collect()
-    }
-}
-
-/// Removes from `settings` each rule for which `passes` returns false. `passes` receives the rule's
-/// hash from [`mark`].
-fn retain_by_mark(settings: &mut Settings, mut passes: impl FnMut(String) -> bool) {
-    settings.retain(|rule, effect| passes(mark(effect, rule)));
-}
-
-/// Returns a short hash that identifies a rule and its effect, such as "deny". The undo journal
-/// stores the hash instead of the rule, because a rule may contain a secret.
-fn mark(effect: &str, rule: &str) -> String {
-    blake3::hash(format!("{effect} {rule}").as_bytes()).to_hex()[..12].to_owned()
 }
