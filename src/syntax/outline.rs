@@ -196,6 +196,12 @@ impl Block {
     pub fn lines(&self, source: &str) -> Range<usize> {
         text::line_at(source, self.span.start).start..text::next_line(source, self.span.end)
     }
+
+    /// The text after a code block's opening fence, which starts with the block's language.
+    pub fn fence_info<'a>(&self, source: &'a str) -> &'a str {
+        let opening = source[self.span.clone()].lines().next().unwrap_or_default();
+        opening.trim_start_matches(['`', '~'])
+    }
 }
 
 impl BlockKind {

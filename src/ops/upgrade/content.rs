@@ -42,9 +42,7 @@ impl SectionedSkill<'_> {
         let is_data = |block: &&Block| match block.kind {
             // Do not count a code block with no language, which often contains advice or a dialogue
             // instead of data.
-            BlockKind::Code => !self.source[block.span.clone()]
-                .trim_start_matches(['`', '~'])
-                .starts_with(['\r', '\n']),
+            BlockKind::Code => !block.fence_info(self.source).is_empty(),
             BlockKind::Table => true,
             BlockKind::List => {
                 self.source[block.span.clone()].starts_with(['-', '*', '+'])
@@ -243,9 +241,8 @@ impl SectionedSkill<'_> {
     /// Whether `span` has nothing but headings and code in a programming or data language.
     pub fn is_only_code(&self, span: &Range<usize>) -> bool {
         let is_code = |block: &Block| {
-            let fence = self.source[block.span.clone()].lines().next().unwrap_or_default();
-            !["", "text", "txt", "plaintext", "markdown", "md"]
-                .contains(&fence.trim_matches(['`', '~', ' ']))
+            let language = block.fence_info(self.source).trim();
+            !["", "text", "txt", "plaintext", "markdown", "md"].contains(&language)
         };
         self.has_code(span)
             && self.outline.blocks_in(span).iter().all(|block| match block.kind {

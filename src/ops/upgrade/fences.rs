@@ -55,7 +55,7 @@ fn lacks_its_end(source: &str, block: &Block) -> bool {
 }
 
 fn is_markdown(source: &str, block: &Block) -> bool {
-    source[block.span.clone()].trim_start_matches('`').starts_with("markdown")
+    block.fence_info(source).starts_with("markdown")
 }
 
 /// The last line of text in `block`, and the line below the block.

@@ -51,30 +51,27 @@ impl<'a> Scorer<'a> {
     pub fn need(&self, cut: &Cut) -> isize {
         let (skill, index, lines) = (self.skill, cut.index, cut.lines(self.skill));
         let (title, parent) = (skill.title(index), skill.parent_section(index));
-        let is_reference = cut.topic == Topic::Lookup;
+        let is_topic = cut.topic == Topic::Lookup;
+        let gives_orders = |parent| skill.gives_orders(&skill.own_span(parent));
         let signs = [
             (35, cut.topic == Topic::Step),
             (25, cut.topic == Topic::Block),
+            (20, is_topic && skill.called_by_name.contains(&index)),
             (15, cut.topic == Topic::Result && headings::is_for_every_use(title)),
-            (20, is_reference && skill.called_by_name.contains(&index)),
-            (15, is_reference && headings::names_the_core(title)),
-            (
-                15,
-                is_reference
-                    && parent.is_some_and(|parent| skill.gives_orders(&skill.own_span(parent))),
-            ),
-            (15, is_reference && lines > HUGE),
+            (15, is_topic && headings::names_the_core(title)),
+            (15, is_topic && parent.is_some_and(gives_orders)),
+            (15, is_topic && lines > HUGE),
             (10, cut.topic == Topic::Result),
-            (10, is_reference && skill.is_procedure && !headings::announces_reference(title)),
+            (10, is_topic && skill.is_procedure && !headings::announces_reference(title)),
             (10, skill.gives_orders(&cut.span)),
             (10, skill.prose(&cut.span).any(|text| headings::mentions(text, NEIGHBOURS))),
             (10, !skill.has_code(&cut.span)),
             (10, lines * 3 > skill.body_lines),
             (10, lines < SHORT),
             (10, lines < TINY),
-            (5, is_reference && skill.is_in_description(index)),
+            (5, is_topic && skill.is_in_description(index)),
             (-10, skill.is_mostly_code(index)),
-            (-10, is_reference && skill.is_only_code(&cut.below_pointer())),
+            (-10, is_topic && skill.is_only_code(&cut.below_pointer())),
             (-10, skill.is_probably_reference(index)),
             (-15, cut.topic == Topic::Workflow),
             (-15, headings::names_a_side_topic(title)),

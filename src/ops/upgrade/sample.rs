@@ -229,9 +229,7 @@ pub fn is_sample(skill: &SectionedSkill, block: &Block, sample_kind: SampleKind)
     if block.kind != BlockKind::Code {
         return source.starts_with('>') && !Directives::All.are_in(source);
     }
-    let opening = source.lines().next().unwrap_or_default();
-    let language =
-        opening.trim_start_matches(['`', '~', ' ']).split_whitespace().next().unwrap_or_default();
+    let language = block.fence_info(skill.source).split_whitespace().next().unwrap_or_default();
     let is_content = |line: &&str| !line.is_empty() && !line.starts_with(['#', '`']);
     let content = Vec::from_iter(source.lines().map(str::trim).filter(is_content));
     let is_usage_hint =
