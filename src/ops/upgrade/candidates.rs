@@ -1,9 +1,12 @@
-//! Finds every cut that `--max-lines` may make in a SKILL.md.
+//! Finds every cut that `--split` and `--max-lines` may make in a SKILL.md.
+
+use std::collections::BTreeSet;
 
 use super::cut::{self, Cut};
 use super::headings::{self, Topic};
-use super::movable::SectionedSkill;
-use super::role::{Role, roles};
+use super::movable::{Kept, SectionedSkill};
+use super::pin::Pin;
+use super::role::Role;
 use super::sample;
 use crate::skill::section;
 
@@ -14,9 +17,32 @@ pub const LEAST_SAVING: usize = 15;
 /// a step, so a short step costs more as a file than it saves.
 const LEAST_STEP: usize = 60;
 
+/// The cuts that `--split` makes, in file order, and the long sections that it leaves in SKILL.md.
+pub fn long(skill: &SectionedSkill) -> (Vec<Cut>, Vec<Kept>) {
+    let (long, mut kept) = skill.long_references();
+    let mut cuts = Vec::from_iter(long.into_iter().map(|index| Cut::of_section(skill, index)));
+    for cut in cuts.extract_if(.., |cut| !cut.is_clean(skill)) {
+        kept.push(Kept {
+            index: cut.index,
+            title: skill.title(cut.index).into(),
+            lines: skill.lines(cut.index),
+            pin: match skill.with_own_file.contains(&cut.index) {
+                true => Pin::HasOwnFile,
+                false => Pin::Entangled,
+            },
+        });
+    }
+    let moving = BTreeSet::from_iter(cuts.iter().map(|cut| cut.index));
+    cuts.retain(|cut| {
+        !skill.is_list_entry(cut.index)
+            || skill.siblings(cut.index).all(|sibling| moving.contains(&sibling))
+    });
+    (cuts, kept)
+}
+
 /// The possible cuts, which may overlap. They include `long`, the cuts that `--split` makes.
 pub fn all(skill: &SectionedSkill, long: &[Cut]) -> Vec<Cut> {
-    let roles = roles(skill);
+    let roles = &skill.roles;
     let is_long = |index: &usize| long.binary_search_by_key(index, |cut| cut.index).is_ok();
     let can_move = |index: &usize| skill.own_pin(*index).is_none() && !skill.is_pointer(*index);
     let mut cuts = long.to_vec();
@@ -24,7 +50,7 @@ pub fn all(skill: &SectionedSkill, long: &[Cut]) -> Vec<Cut> {
         if roles[index] == Role::Topic(Topic::Step) {
             cuts.extend(Cut::of_longest_block(skill, index));
         }
-        cuts.extend(section_cut(skill, &roles, index));
+        cuts.extend(section_cut(skill, index));
     }
     // Every use needs the sample of the output, but only at its last step.
     cuts.extend(sample::all(skill).into_iter().map(|(_, cut)| cut).filter(|cut| {
@@ -39,8 +65,8 @@ pub fn all(skill: &SectionedSkill, long: &[Cut]) -> Vec<Cut> {
 
 /// The cut for the section at `index`, if the whole section can move. For a step, the text above its
 /// first subheading may move alone.
-fn section_cut(skill: &SectionedSkill, roles: &[Role], index: usize) -> Option<Cut> {
-    let is_workflow = skill.is_one_of_several_workflows(index);
+fn section_cut(skill: &SectionedSkill, index: usize) -> Option<Cut> {
+    let (roles, is_workflow) = (&skill.roles, skill.is_one_of_several_workflows(index));
     let topic = match roles[index] {
         _ if skill.is_index(&skill.span(index)) => return None,
         _ if !skill.body_only_in(&skill.outline.headings[index].span).is_empty() => return None,

@@ -5,6 +5,7 @@ use super::candidates::{self, LEAST_SAVING};
 use super::cut::{self, Cut};
 use super::headings::Topic;
 use super::movable::SectionedSkill;
+use super::need::Scorer;
 use super::turns::{self, Turn};
 
 /// The most reference files to split a skill into. A skill that needs more should be restructured
@@ -43,7 +44,7 @@ pub fn fit(
     let lines = skill.source.lines().count();
     let excess = lines.saturating_sub(most);
     let mut choice = Choice { skill, required, turns: vec![] };
-    choice.add_turns(allowed_turns(skill, long, most), excess);
+    choice.add_turns(allowed_turns(skill, &Scorer::new(skill), long, most), excess);
     let saved = choice.saving();
     let is_great = saved * 100 >= lines * GREAT_GAIN && choice.cuts().len() <= MOST_FILES_ON_A_MISS;
     if saved < excess && !is_great {
@@ -61,11 +62,16 @@ pub fn fit(
 /// The model cannot miss a file that a step tells it to read, so such a cut is always allowed. It can
 /// miss a file that it reads only when needed. An author would not risk that to lose a few lines, so
 /// the need that is allowed grows by one point for each percent of the file that must go.
-pub fn allowed_turns(skill: &SectionedSkill, long: &[Cut], most: usize) -> Vec<Turn> {
+pub fn allowed_turns(
+    skill: &SectionedSkill,
+    scorer: &Scorer,
+    long: &[Cut],
+    most: usize,
+) -> Vec<Turn> {
     let lines = skill.source.lines().count();
     let percent = 100 * lines.saturating_sub(most) / lines.max(1);
     let most_need = MOST_NEED.saturating_add_unsigned(percent);
-    let mut turns = turns::in_order(skill, candidates::all(skill, long));
+    let mut turns = turns::in_order(skill, scorer, candidates::all(skill, long));
     turns.retain(|turn| {
         turn.is_dispensable || turn.need <= most_need || turn.cuts[0].topic.is_read_at_a_step()
     });

@@ -1,11 +1,11 @@
 //! Explains why a SKILL.md cannot be split to fit in `--max-lines`.
 
 use super::cut::{self, Cut};
-use super::fit;
 use super::movable::SectionedSkill;
 use super::need::Scorer;
 use super::pin::Pin;
-use super::role::{Role, roles};
+use super::role::Role;
+use super::{candidates, fit};
 use crate::skill::directives::{self, Directives};
 
 /// The most sections to suggest for `--section` when SKILL.md does not fit.
@@ -29,7 +29,7 @@ pub struct Floor {
 
 impl Floor {
     pub fn of(skill: &SectionedSkill, most: usize) -> Self {
-        let (start, roles) = (skill.frontmatter.body_start, roles(skill));
+        let start = skill.frontmatter.body_start;
         let lines = |spans: Vec<_>| {
             directives::joined(skill.source, spans)
                 .into_iter()
@@ -43,7 +43,7 @@ impl Floor {
         every_use.push(start..first_heading);
         for index in skill.indices() {
             let span = skill.own_span(index);
-            match (skill.own_pin(index), roles[index]) {
+            match (skill.own_pin(index), skill.roles[index]) {
                 (Some(Pin::Rules), _) => rules.push(span),
                 (Some(_), _) => generated_or_kept.push(span),
                 (None, Role::EveryUse | Role::Process) => every_use.push(span),
@@ -53,7 +53,8 @@ impl Floor {
                 (None, _) => body_only.extend(cut::body_only_lines(skill, &span)),
             }
         }
-        let turns = fit::allowed_turns(skill, &[], most).into_iter();
+        let (scorer, (long, _)) = (Scorer::new(skill), candidates::long(skill));
+        let turns = fit::allowed_turns(skill, &scorer, &long, most).into_iter();
         let allowed = cut::outermost(turns.flat_map(|turn| turn.cuts).collect());
         Self {
             frontmatter: skill.source[..start].trim_end().lines().count(),
@@ -62,7 +63,7 @@ impl Floor {
             body_only: lines(body_only),
             generated_or_kept: lines(generated_or_kept),
             could_move: cut::total_saving(skill, &allowed),
-            suggestions: suggestions(skill, &roles, &allowed),
+            suggestions: suggestions(skill, &scorer, &allowed),
         }
     }
 }
@@ -70,7 +71,7 @@ impl Floor {
 /// The sections that the user could move with `--section`, with the least needed first. A subsection
 /// is not listed if its parent can move. A section that states rules for the model is not listed,
 /// because it should stay. The `allowed` cuts come late, because they are not enough to fit.
-fn suggestions(skill: &SectionedSkill, roles: &[Role], allowed: &[Cut]) -> Vec<(String, usize)> {
+fn suggestions(skill: &SectionedSkill, scorer: &Scorer, allowed: &[Cut]) -> Vec<(String, usize)> {
     let can_move = |index: usize| skill.pin(index).is_none() && !skill.is_pointer(index);
     let movable = Vec::from_iter(skill.indices().map(can_move));
     let outermost = skill.indices().filter(|index| {
@@ -79,10 +80,9 @@ fn suggestions(skill: &SectionedSkill, roles: &[Role], allowed: &[Cut]) -> Vec<(
     let is_allowed = |index: &usize| allowed.binary_search_by_key(index, |cut| cut.index).is_ok();
     let mut sections =
         Vec::from_iter(outermost.filter(|index| skill.lines(*index) > LEAST_SUGGESTED));
-    let scorer = Scorer::new(skill);
     sections.sort_by_cached_key(|index| {
         let need = scorer.need(&Cut::of_section(skill, *index));
-        (roles[*index] == Role::EveryUse, is_allowed(index), need)
+        (skill.roles[*index] == Role::EveryUse, is_allowed(index), need)
     });
     let suggested = sections.into_iter().take(SUGGESTIONS);
     suggested.map(|index| (skill.title(index).to_owned(), skill.lines(index))).collect()

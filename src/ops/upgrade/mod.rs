@@ -2,11 +2,13 @@
 //! first migrated to a skill, in the same plan.
 
 mod candidates;
+mod choose;
 mod content;
 mod cut;
 mod edit;
 mod fences;
 mod file_list;
+mod file_name;
 mod fit;
 mod fixed_text;
 mod floor;

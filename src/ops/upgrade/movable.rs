@@ -10,6 +10,7 @@ use super::fences::FenceDamage;
 use super::fixed_text::{self, tags};
 use super::headings::{self, Topic};
 use super::pin::Pin;
+use super::role::{self, Role};
 use crate::base::text;
 use crate::files::Tree;
 use crate::skill::directives::{self, Directives};
@@ -57,6 +58,8 @@ pub struct SectionedSkill<'a> {
     pub essential: Vec<Option<Section>>,
     /// For each heading in a numbered series, such as "Case 3", the series' first heading.
     pub series: Vec<Option<usize>>,
+    /// For each heading, how often the model needs its section.
+    pub roles: Vec<Role>,
     /// For each heading, whether its section states rules, or is inside a section that does.
     is_rules: Vec<bool>,
     /// The indexes of the sections that the user passed to `--keep`.
@@ -113,6 +116,7 @@ impl<'a> SectionedSkill<'a> {
             essential: essential_sections(&outline, &parents, has_title, &repeated_titles),
             series: headings::series(&outline, &parents),
             parents,
+            roles: vec![],
             is_rules: vec![],
             kept: vec![],
             with_own_file: BTreeSet::new(),
@@ -173,6 +177,7 @@ impl<'a> SectionedSkill<'a> {
         skill.earlier_files = skill.indices().filter(|index| skill.is_pointer(*index)).count();
         skill.called_by_name = skill.find_called_by_name();
         skill.repeated_labels = repeated(skill.labels(&(0..source.len())));
+        skill.roles = role::roles(&skill);
         skill
     }
 

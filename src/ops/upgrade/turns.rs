@@ -43,17 +43,16 @@ enum Group<'a> {
 
 /// Groups `cuts` into turns, and sorts the turns. Leaves out the cuts that would cost the author
 /// more than they save.
-pub fn in_order(skill: &SectionedSkill, cuts: Vec<Cut>) -> Vec<Turn> {
+pub fn in_order(skill: &SectionedSkill, scorer: &Scorer, cuts: Vec<Cut>) -> Vec<Turn> {
     let mut groups = BTreeMap::<_, Vec<Cut>>::new();
     for (position, cut) in cuts.into_iter().enumerate() {
         groups.entry(group(skill, &cut).unwrap_or(Group::Alone(position))).or_default().push(cut);
     }
-    let scorer = Scorer::new(skill);
     let mut turns = vec![];
     for (group, mut cuts) in groups {
         cuts.sort_by_key(|cut| cut.span.start);
         for run in cuts.chunk_by(|cut, next| !has_a_gap(skill, cut, next)) {
-            turns.extend(turn(skill, &scorer, &group, run.to_vec()));
+            turns.extend(turn(skill, scorer, &group, run.to_vec()));
         }
     }
     turns.sort_by_key(|turn| turn.need);
