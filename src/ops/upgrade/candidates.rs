@@ -87,8 +87,11 @@ fn section_cut(skill: &SectionedSkill, index: usize) -> Option<Cut> {
         return None;
     }
     let must_stay = |inner: usize| {
+        // A topic's own checklist or best practices are needed only with that topic.
+        let serves_the_topic = topic == Topic::Lookup && skill.is_needed_by_its_heading(inner);
         let is_needed = matches!(roles[inner], Role::EveryUse | Role::Process)
-            && skill.own_pin(inner).is_none();
+            && skill.own_pin(inner).is_none()
+            && !serves_the_topic;
         let is_own_step = roles[inner] == Role::Topic(Topic::Step) && topic != Topic::Step;
         // A workflow takes its own steps along. Two workflows do not share a file, because one use
         // of the skill needs only one of them.

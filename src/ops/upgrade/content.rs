@@ -6,8 +6,10 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::fixed_text::is_code_language;
 use super::headings::{self, Topic};
 use super::movable::{LONG, LONG_IN_SERIES, SectionedSkill, is_pointer_line, overlapping};
+use super::role::Role;
 use crate::base::text;
 use crate::skill::directives::Directives;
 use crate::skill::section::{self, Section};
@@ -80,6 +82,16 @@ impl SectionedSkill<'_> {
             && !self.has_steps(index)
             && !self.has_instructions(index)
             && !self.gives_orders(&self.own_span(index))
+    }
+
+    /// Whether only a word of its heading, such as "Checklist", marks the section as needed on every
+    /// use. Under a chapter on a side topic, that word is about the chapter.
+    pub fn is_needed_by_its_heading(&self, index: usize) -> bool {
+        self.roles[index] == Role::EveryUse
+            && self.essential[index].is_none()
+            && headings::is_for_every_use(self.title(index))
+            && !self.is_lettered_step(index)
+            && !self.is_in_output(index)
     }
 
     /// Whether the skill's description has most of the words of the section's heading. Only the
@@ -240,10 +252,7 @@ impl SectionedSkill<'_> {
 
     /// Whether `span` has nothing but headings and code in a programming or data language.
     pub fn is_only_code(&self, span: &Range<usize>) -> bool {
-        let is_code = |block: &Block| {
-            let language = block.fence_info(self.source).trim();
-            !["", "text", "txt", "plaintext", "markdown", "md"].contains(&language)
-        };
+        let is_code = |block: &Block| is_code_language(block.fence_info(self.source).trim());
         self.has_code(span)
             && self.outline.blocks_in(span).iter().all(|block| match block.kind {
                 BlockKind::Code => is_code(block),

@@ -315,11 +315,8 @@ pub fn outermost(mut cuts: Vec<Cut>) -> Vec<Cut> {
 /// The section's opening paragraph, if it is short. The paragraph stays in SKILL.md, to say what
 /// the step does or when the section applies.
 fn summary(skill: &SectionedSkill, below: &Range<usize>, topic: Topic) -> Option<Range<usize>> {
-    let first = skill
-        .outline
-        .blocks_in(below)
-        .first()
-        .filter(|block| block.kind == BlockKind::Paragraph)?;
+    let blocks = skill.outline.blocks_in(below);
+    let first = blocks.first().filter(|block| block.kind == BlockKind::Paragraph)?;
     let is_short = skill.source[first.span.clone()].lines().count() <= SUMMARY_LINES;
     let paragraph = &skill.source[first.span.clone()];
     let says_what_or_when = match skill.labels(&first.lines(skill.source)).next() {
@@ -334,7 +331,12 @@ fn summary(skill: &SectionedSkill, below: &Range<usize>, topic: Topic) -> Option
                 |text: &str| is_condition(text) || text.trim_end().ends_with([':', '：']);
             !paragraph.contains(". ") && !skill.prose(below).skip(1).any(is_a_case)
         }
-        None if directives::introduces(skill.source, first) => topic == Topic::Step,
+        // A lead-in such as "Run:" would promise too little if the file had more than that code.
+        None if directives::introduces(skill.source, first) => {
+            topic == Topic::Step
+                && blocks.get(1).is_some_and(|next| next.kind == BlockKind::Code)
+                && blocks.iter().all(|block| block.kind != BlockKind::Heading)
+        }
         None => true,
     };
     (is_short && says_what_or_when).then(|| first.lines(skill.source))

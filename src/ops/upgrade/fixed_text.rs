@@ -16,10 +16,6 @@ use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{Block, BlockKind, Outline};
 
-/// The languages of code blocks in which an `@` starts a decorator.
-const WITH_DECORATORS: [&str; 7] =
-    ["python", "py", "typescript", "ts", "javascript", "java", "kotlin"];
-
 /// The byte ranges of text that Claude Code acts on only in SKILL.md, in file order: arguments,
 /// escaped arguments, shell injections (!`command`), `${CLAUDE_...}` variables and `@file`
 /// mentions.
@@ -44,9 +40,8 @@ pub fn body_only(
         .filter(|at| source[..*at].chars().next_back().is_none_or(char::is_whitespace))
         .map(|at| at..text::run_end(source, at, |c| !c.is_whitespace()))
         .filter(|span| {
-            let may_decorate = code
-                .fence_at(span.start)
-                .is_some_and(|fence| WITH_DECORATORS.contains(&fence.language));
+            let may_decorate =
+                code.fence_at(span.start).is_some_and(|fence| is_code_language(fence.language));
             is_file(tree, &source[span.start + 1..span.end], may_decorate, project)
         });
     let mut found: Vec<_> = arguments.chain(injections).chain(variables).chain(files).collect();
@@ -73,11 +68,12 @@ fn arguments(source: &str, frontmatter: &Frontmatter, code: &Code) -> Vec<Range<
     // An injection stays in SKILL.md whatever its placeholders mean.
     let surroundings = Surroundings { text: source, code, has_hint, is_injected: false };
     let all = body::placeholders(&unescaped, from, &declared);
-    let may_be_an_argument = |placeholder: &Placeholder| {
-        all.len() > dollars::MAX_DOLLARS
-            || placeholder.kind == PlaceholderKind::Short(0)
-            || !matches!(placeholder.kind, PlaceholderKind::Short(10..))
-                && !matches!(dollars::meaning(&surroundings, placeholder), Meaning::Other(_))
+    let may_be_an_argument = |placeholder: &Placeholder| match placeholder.kind {
+        _ if all.len() > dollars::MAX_DOLLARS => true,
+        PlaceholderKind::Short(_) if is_closure_parameter(source, code, placeholder) => false,
+        PlaceholderKind::Short(0) => true,
+        PlaceholderKind::Short(10..) => false,
+        _ => !matches!(dollars::meaning(&surroundings, placeholder), Meaning::Other(_)),
     };
     let is_numbered = |placeholder: &Placeholder| {
         matches!(placeholder.kind, PlaceholderKind::Short(..10) | PlaceholderKind::Indexed(_))
@@ -96,8 +92,22 @@ fn arguments(source: &str, frontmatter: &Frontmatter, code: &Code) -> Vec<Range<
     kept.collect()
 }
 
-/// Whether `word`, the text after an `@`, could be a file path. `@param`, `@scope/package` and
-/// `@app.get("/")` are not paths. Neither is `@pytest.fixture` in Python code.
+/// Whether `placeholder` is the parameter of a Swift closure, as in `map { $0.id }`.
+fn is_closure_parameter(source: &str, code: &Code, placeholder: &Placeholder) -> bool {
+    let start = placeholder.span.start;
+    let is_in_a_string =
+        source[text::line_near(source, start).start..start].matches('"').count() % 2 == 1
+            && !source[..start].ends_with("\\(");
+    code.fence_at(start).is_some_and(|fence| fence.language == "swift") && !is_in_a_string
+}
+
+/// Whether `language`, from a code fence, names a programming or data language, and not plain text.
+pub fn is_code_language(language: &str) -> bool {
+    !["", "text", "txt", "plaintext", "markdown", "md"].contains(&language)
+}
+
+/// Whether `word`, the text after an `@`, could be a file path. `@param`, `@scope/package@1.x` and
+/// `@app.get("/")` are not paths. Neither is `@pytest.fixture` in a program's code.
 fn is_file(tree: Tree, word: &str, may_decorate: bool, project: &Path) -> bool {
     let path = word
         .split('#')
@@ -105,8 +115,10 @@ fn is_file(tree: Tree, word: &str, may_decorate: bool, project: &Path) -> bool {
         .unwrap_or(word)
         .trim_end_matches(|c: char| !c.is_alphanumeric() && c != '/');
     let is_decorator = may_decorate && !path.contains('/') && !path.ends_with(".md");
-    let looks_like_one = path.contains('.') && !is_decorator
-        || path.starts_with(['~', '/', '"'])
+    let ending = path.rsplit_once('.').map_or("", |(_, ending)| ending);
+    let has_extension = ending.starts_with(char::is_alphabetic) && !path.contains('@');
+    let looks_like_one = has_extension && !is_decorator
+        || path.starts_with(['~', '/', '"', '.'])
         || path.ends_with('/');
     !path.is_empty() && (looks_like_one && !path.contains('(') || tree.exists(&project.join(path)))
 }

@@ -112,10 +112,17 @@ pub fn is_announced(skill: &SectionedSkill, cut: &Cut) -> bool {
     says_so && cut.lines(skill) > LONG
 }
 
-/// Whether `cut` is a topic that has no code, and that nothing marks as reference material.
-pub fn is_ordinary_prose(skill: &SectionedSkill, cut: &Cut) -> bool {
+/// Whether `cut` is a topic that may state rules in words that we do not know. It may if it has a
+/// subsection such as "Checklist", or if it is ordinary prose.
+pub fn may_state_rules(skill: &SectionedSkill, cut: &Cut) -> bool {
+    let is_needed = |inner| skill.is_needed_by_its_heading(inner) && skill.own_pin(inner).is_none();
     cut.topic == Topic::Lookup
-        && !skill.has_code(&cut.span)
+        && (skill.inner(cut.index).any(is_needed) || is_ordinary_prose(skill, cut))
+}
+
+/// Whether `cut` has no code, and nothing marks it as reference material.
+fn is_ordinary_prose(skill: &SectionedSkill, cut: &Cut) -> bool {
+    !skill.has_code(&cut.span)
         && !skill.is_reference(cut.index)
         && !skill.is_probably_reference(cut.index)
         && !headings::is_catalogue(skill.title(cut.index))

@@ -71,9 +71,8 @@ fn turn(
             && !matches!(cut.topic, Topic::Workflow | Topic::Step | Topic::Block)
     };
     cuts.retain(|cut| !is_part(cut) || cut.saving(skill) >= LEAST_SUBSECTION);
-    // Ordinary prose may state rules in words that we do not know, so it moves only if it is clearly
-    // a side topic.
-    cuts.retain(|cut| !need::is_ordinary_prose(skill, cut) || scorer.need(cut) <= LOW_NEED);
+    // Text that may state rules moves only if it is clearly a side topic.
+    cuts.retain(|cut| !need::may_state_rules(skill, cut) || scorer.need(cut) <= LOW_NEED);
     let is_uneven = is_uneven(skill, group, &cuts);
     // Prose is usually read together with its siblings, so only sample code moves without them.
     cuts.retain(|cut| !is_uneven || skill.is_mostly_code(cut.index));
