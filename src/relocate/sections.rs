@@ -396,7 +396,8 @@ impl Splitter<'_> {
     }
 
     /// Returns the edit that keeps `link` working when the link moves from the file `from` to the
-    /// file `to`. A link that was already broken is left unchanged.
+    /// file `to`. A link that was already broken is left unchanged, unless it starts with `../`. Such a
+    /// link may lead to a neighbouring skill that is not installed here.
     fn retarget(
         &self,
         source: &str,
@@ -427,7 +428,10 @@ impl Splitter<'_> {
             }
         }
         let text_move = TextMove { tree: self.tree, from, to, root: paths::parent(self.path) };
-        Some((link.span.clone(), text_move.target(source, link, |_| None)?))
+        let neighbour = link.path.starts_with("../").then_some(&*target);
+        let found = text_move.target(source, link, |_| None);
+        let new_path = found.or_else(|| text_move.target(source, link, |_| neighbour))?;
+        Some((link.span.clone(), new_path))
     }
 
     fn with_endings(&self, text: &str) -> String {

@@ -64,6 +64,7 @@ mod upgrade_fit;
 mod upgrade_material;
 mod upgrade_need;
 mod upgrade_order;
+mod upgrade_pointer;
 mod upgrade_runs;
 mod upgrade_split;
 #[cfg(unix)]

@@ -13,6 +13,9 @@ fn a_dollar_that_is_no_argument_moves_unless_the_skill_takes_numbered_arguments(
         ("argument-hint: <id>", query, false),
         ("arguments: [id]", query, false),
         ("", "```py\nbalance = 1  # now $1000\n```", true),
+        ("", "```swift\nitems.map { \"\\($0)\" + $0.name }\n```", true),
+        ("", "```swift\nopen(\"$0\")\n```", false),
+        ("argument-hint: <id>", "```swift\nitems.map { $0.name }\n```", false),
         ("", "The ticket is $0.", false),
         ("", "The target branch is $1.", false),
         ("", "Run `gh issue list --search \"where $0\"`.", false),
@@ -24,9 +27,17 @@ fn a_dollar_that_is_no_argument_moves_unless_the_skill_takes_numbered_arguments(
 }
 
 #[test]
-fn a_decorator_is_not_taken_for_a_file_to_include() {
-    for (line, moved) in [("@pytest.fixture", 1), ("@notes.md", 0), ("@src/app.py", 0)] {
-        let text = format!("# Demo\n\n## Reference\n\n```python\n{line}\nROWS```\n");
+fn a_decorator_or_a_package_is_not_taken_for_a_file_to_include() {
+    for (line, moved) in [
+        ("@pytest.fixture", 1),
+        ("@notes.md", 0),
+        ("@src/app.py", 0),
+        ("@.env", 0),
+        ("npm install @lhci/cli@0.12.x", 1),
+        ("run @cf/model-v1.5", 1),
+        ("# @raycast.mode", 1),
+    ] {
+        let text = format!("# Demo\n\n## Reference\n\n```sh\n{line}\nROWS```\n");
         assert_eq!(moved_by("upgrade --split", &text, &[]).len(), moved, "{line}");
     }
 }
@@ -145,7 +156,7 @@ fn a_pointer_lists_every_subject_of_its_section() {
     let parts = "### Basic Usage\n\n### complete_item()\n\n### save()\n\n";
     let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## API\n\n{parts}ROWS")))]);
     sandbox.skill("upgrade --split").ok();
-    assert!(sandbox.read(PAGE).ends_with("any of these: complete_item(); save().\n"));
+    assert!(sandbox.read(PAGE).ends_with("The file covers: complete_item(); save().\n"));
 }
 
 #[test]
@@ -171,7 +182,7 @@ fn a_section_about_a_subject_is_not_taken_for_examples_or_troubleshooting() {
     for title in ["OAuth (Google example)", "Known Issues Prevention", "Template Syntax"] {
         let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## {title}\n\nROWS")))]);
         sandbox.skill("upgrade --split").ok();
-        assert!(sandbox.read(PAGE).contains("Before you work on this topic"), "{title}");
+        assert!(sandbox.read(PAGE).contains(&format!("before you work on {title}.")), "{title}");
     }
 }
 
@@ -285,7 +296,7 @@ fn a_pointer_is_left_no_dangling_lead_in_and_no_stray_label() {
         "## API\n\nWhen you edit, use this. It suits:\n\nROWS\n**Limits:** few\n\n**Costs:** low\n";
     let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n{section}")))]);
     sandbox.skill("upgrade --split").ok();
-    let pointer = "Before you work on this topic, read [references/api.md](references/api.md).";
+    let pointer = "Read [references/api.md](references/api.md) when you need the API.";
     assert_eq!(sandbox.read(PAGE), format!("# Demo\n\n## API\n\n{pointer}\n"));
 }
 

@@ -131,7 +131,7 @@ fn rules_and_generated_blocks_stay_whatever_the_limit() {
     run.stderr_is(str![[r#"
        Moved "API" (123 lines) -> .claude/skills/demo/references/api.md
      Updated .claude/skills/demo/SKILL.md (462 -> 343 lines)
-   Estimated 482 -> 381 tokens read on every use, 123 read only if needed
+   Estimated 482 -> 379 tokens read on every use, 123 read only if needed
 warning: SKILL.md still has 343 lines, 323 over the limit of 20
  --> .claude/skills/demo/SKILL.md
   = note: 4 lines of frontmatter
@@ -170,7 +170,7 @@ ROWS
 
 ## API
 
-Before you work on this topic, read [references/api.md](references/api.md).
+Read [references/api.md](references/api.md) when you need the API.
 
 ### Hard rules
 

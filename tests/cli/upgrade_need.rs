@@ -100,3 +100,10 @@ fn the_first_parts_of_a_needed_chapter_stay_if_the_rest_is_far_more_than_enough(
     assert_eq!(moved_by("upgrade --max-lines 450", &text, &[]), ["Edit", "Drop"]);
     assert_eq!(moved_by("upgrade --max-lines 250", &text, &[]), ["Add", "List", "Edit", "Drop"]);
 }
+
+#[test]
+fn a_chapter_takes_its_checklist_along_only_if_it_is_a_side_topic() {
+    let with_checklist = |title| format!("{}### Checklist\n\n- Look twice.\n\n", chapter(title));
+    assert_eq!(choice("Demo", "", &with_checklist("Custom Deployment")), "Custom Deployment");
+    assert_eq!(choice("Fill buckets", "", &with_checklist("Basic Buckets")), "Queues");
+}

@@ -165,7 +165,7 @@ fn a_section_on_the_topic_of_a_reference_file_stays() {
 }
 
 /// The text of SKILL.md after `upgrade --split`, below its title.
-fn after_split(sections: &str) -> String {
+pub fn after_split(sections: &str) -> String {
     let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n{sections}")))]);
     for name in ["a", "b"] {
         sandbox.write(&format!(".claude/skills/demo/references/{name}.md"), "Text.\n");
@@ -182,7 +182,7 @@ fn a_closing_remark_stays() {
     {
         assert_eq!(
             after_split(&format!("## API\n\nROWS\n{remark}\n")),
-            format!("## API\n\nBefore you work on this topic, read {LINK}.\n\n{remark}\n")
+            format!("## API\n\nRead {LINK} when you need the API.\n\n{remark}\n")
         );
     }
 }
@@ -194,7 +194,7 @@ fn a_pointer_keeps_the_numbers_of_parts_that_other_text_cites() {
         [("Hello.", ": Add; Drop.\n"), ("See Case 2.", ": Case 1: Add; Case 2: Drop.\n")]
     {
         let after = after_split(&format!("{intro}\n\n{chapter}"));
-        assert!(after.ends_with(&format!("these{parts}")), "{after}");
+        assert!(after.ends_with(&format!("covers{parts}")), "{after}");
     }
 }
 
@@ -216,7 +216,7 @@ fn a_condition_stays_above_the_pointer_only_if_it_covers_the_whole_section() {
     for other_case in ["If it is new, stop.", "Otherwise, run:\n\n    true"] {
         assert_eq!(
             after_split(&format!("{section}\n{other_case}\n")),
-            format!("## API\n\nBefore you work on this topic, read {LINK}.\n")
+            format!("## API\n\nRead {LINK} when you need the API.\n")
         );
     }
 }

@@ -91,7 +91,7 @@ See [usage](references/api-reference.md#usage), [the other](#usage), [a mark](re
 Back to [the top](#demo), on to [usage](references/api-reference.md#usage), [errors](references/troubleshooting-2.md#错误) and [the page](SKILL.md).
 ![logo](./assets/logo.svg) [old](references/old.md#x) [rules](../../../RULES.md) [dead](url) [home][]
 
-Before you work on this topic, read [references/api-reference.md](references/api-reference.md). The file includes: Limits.
+Read [references/api-reference.md](references/api-reference.md) when you need the API reference. The file includes: Limits.
 
 [spec]: assets/logo.svg "Spec"
 
@@ -220,7 +220,7 @@ fn only_long_reference_material_moves_unasked() {
         Kept "Setup" (54 lines): every use of the skill may need the section
         Kept "Tools" (53 lines): `$0` only works in SKILL.md
      Updated .claude/skills/demo/SKILL.md (320 -> 223 lines)
-   Estimated 348 -> 284 tokens read on every use, 120 read only if needed
+   Estimated 348 -> 283 tokens read on every use, 120 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -235,7 +235,7 @@ note: this file has no `description`
        Moved "Background" (51 lines) -> .claude/skills/demo/references/background.md
        Moved "Glossary" (2 lines) -> .claude/skills/demo/references/glossary.md
      Updated .claude/skills/demo/SKILL.md (223 -> 179 lines)
-   Estimated 284 -> 279 tokens read on every use, 59 read only if needed
+   Estimated 283 -> 276 tokens read on every use, 59 read only if needed
 note: this file has no `description`
  --> .claude/skills/demo/SKILL.md
   = note: Claude Code shows the body's first line instead, in the `/` menu and to the model
@@ -517,8 +517,7 @@ fn a_step_keeps_its_instructions_and_its_approval_when_its_long_block_moves() {
         long(&format!("# Demo\n\n{step}## Step 2\n\nROWS\nIf it fails, go back to step 1.\n"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --max-lines 70").ok();
-    let pointer =
-        "See [references/step-1.md](references/step-1.md), and read it before you go on.\n";
+    let pointer = "The code is in [references/step-1.md](references/step-1.md). Read that file before you go on.\n";
     let block = long("```json\nROWS```\n");
     assert_eq!(sandbox.read(PAGE), text.replace(&block, pointer));
     assert_eq!(
@@ -662,7 +661,7 @@ fn the_footer_stays_when_the_last_section_moves() {
     let text = long(&format!("# Demo\n\n## Glossary\n\nROWS{footer}"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --split").ok();
-    assert!(sandbox.read(PAGE).ends_with(&format!("(references/glossary.md).\n{footer}")));
+    assert!(sandbox.read(PAGE).ends_with(&format!("when you need the Glossary.\n{footer}")));
     assert_eq!(
         sandbox.read(".claude/skills/demo/references/glossary.md"),
         long("## Glossary\n\nROWS")

@@ -48,6 +48,15 @@ const SIDE_TOPICS: &str = "install|installation|installing|scenarios|other|notes
                            comparison|compared|vs|real world|history|future|\
                            安装|安裝|集成|部署|监控|監控|迁移|遷移|对比|场景|場景|インストール|連携|移行|比較";
 
+/// Words that could stand over any text.
+const GENERIC: &str = "standard|basic|advanced|common|complete|full|simple|pattern|patterns|example|examples|\
+                       usage|implementation|template|options|overview|実装|概要|基本|基本操作";
+
+/// Words that announce several things without saying what they are about.
+const COLLECTIONS: &str = "features|techniques|topics|scenarios|tasks|operations|capabilities|workflows|notes|reference|\
+                           references|appendix|guide|details|detailed|variations|cases|tips|additional|other|more|special|specific|\
+                           universal|general|key|core|real|world|language|framework|platform|and|参考|參考|附录|リファレンス";
+
 const TOPICS: [(Topic, &str); 4] = [
     (Topic::Result, "template|templates|plantilla|模板|テンプレート"),
     (
@@ -180,10 +189,19 @@ pub fn is_for_every_use(heading: &str) -> bool {
 
 /// Whether the heading has only words that could stand over any text, as "Standard Pattern" has.
 pub fn is_generic(heading: &str) -> bool {
-    const GENERIC: &str = "standard|basic|advanced|common|complete|full|simple|pattern|patterns|example|examples|\
-                           usage|implementation|template|options|overview|実装|概要|基本|基本操作";
+    has_only(heading, &[GENERIC])
+}
+
+/// Whether the heading only says that several things follow, as "Advanced Features" does.
+pub fn is_a_collection(heading: &str) -> bool {
+    has_only(heading, &[GENERIC, COLLECTIONS])
+}
+
+fn has_only(heading: &str, lists: &[&str]) -> bool {
+    let is_listed =
+        |word: String| lists.iter().any(|list| list.split('|').any(|listed| listed == word));
     let words = heading.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).all(|word| GENERIC.split('|').any(|generic| generic == word))
+    words.map(str::to_lowercase).all(is_listed)
 }
 
 /// Whether the heading says outright that its section is for looking things up.
@@ -230,9 +248,21 @@ pub fn without_number(heading: &str) -> &str {
 
 /// Removes a label such as "Step 3:" from the start of `heading`.
 pub fn without_step(heading: &str) -> &str {
+    after_label(heading, section::is_step)
+}
+
+/// Removes a number, or a label such as "Part 3:" or "Appendix B —", from the start of `heading`.
+pub fn without_label(heading: &str) -> &str {
+    let is_counter = |word: &str| word.len() == 1 || word.parse::<u8>().is_ok();
+    after_label(without_number(heading), |label| {
+        label.split_once(' ').is_some_and(|(_, last)| is_counter(last))
+    })
+}
+
+fn after_label(heading: &str, is_label: impl Fn(&str) -> bool) -> &str {
     let splits = [": ", "：", " — ", " – "].into_iter().filter_map(|mark| heading.split_once(mark));
     let mut labelled = splits.filter(|(label, rest)| {
-        section::is_step(label) && label.split(' ').count() <= 2 && !rest.is_empty()
+        is_label(label) && label.split(' ').count() <= 2 && !rest.is_empty()
     });
     labelled.next().map_or(heading, |(_, rest)| rest)
 }

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::cut::Cut;
 use super::headings::{self, Topic, without_number};
 use super::movable::SectionedSkill;
+use super::role::Role;
 use super::sample::SampleKind;
 use crate::base::error::Result;
 use crate::base::paths;
@@ -22,8 +23,14 @@ use crate::template::builtin;
 /// The most parts of a section that a pointer lists.
 const MOST_PARTS: usize = 20;
 
+/// The most words of a heading that a pointer repeats.
+const MOST_SUBJECT_WORDS: usize = 9;
+
+/// Words that start a heading which is a question or a condition.
+const SENTENCE_STARTS: &str = "how|what|why|when|where|which|if|for|with|without|before|after";
+
 /// Subheadings and labels that any topic can have, so that they say nothing about this one.
-const FIELDS: &str = "input|output|before|after|problem|solution|purpose|result|note|user|you|when to use|how to use";
+const FIELDS: &str = "input|output|before|after|problem|solution|purpose|result|note|user|you|when to use|how to use|触发场景|适用场景";
 
 /// The pointer from the SKILL.md at `path` to `file`, which receives the text of `cut`.
 pub fn line(
@@ -37,30 +44,67 @@ pub fn line(
     let path = paths::slashed(&paths::relative(file, paths::parent(path)));
     // The author's lead-in, such as "On Windows, run:", already says when the text applies.
     let has_lead_in = cut.follows_a_colon(skill);
-    let mut parts = parts(skill, cut);
+    let subject = subject(skill, cut.index).filter(|_| !has_lead_in && is_a_topic(skill, cut));
+    let mut parts = parts(skill, cut, subject.is_some());
     let is_whole = (2..=MOST_PARTS).contains(&parts.len()) && starts_early(skill, cut, parts[0]);
     parts.truncate(MOST_PARTS);
+    let topic = match cut.topic {
+        Topic::Step if has_lead_in => Topic::Block,
+        _ if subject.is_some() => Topic::Lookup,
+        topic => topic,
+    };
+    let mut code = skill.outline.code_blocks_in(&cut.below_pointer());
+    let is_markdown =
+        code.all(|block| ["markdown", "md"].contains(&block.fence_info(skill.source).trim()));
     let data = json!({
         "link": links::encode(&path),
         "path": path,
-        "topic": if has_lead_in && cut.topic == Topic::Step { Topic::Block } else { cut.topic },
+        "topic": topic,
+        "subject": subject,
+        "is_reference": subject.is_some_and(|subject| subject.rsplit(' ').next().is_some_and(headings::announces_reference)),
+        "is_code": skill.is_only_code(&cut.below_pointer()),
+        "is_markdown": is_markdown && cut.topic == Topic::Block,
         "has_lead_in": has_lead_in,
         "is_template": headings::announces_a_template(skill.title(cut.index)),
         "is_example": SampleKind::of(skill.title(cut.index)).is_some_and(SampleKind::is_example),
         "is_several": skill.title(cut.index).to_lowercase().contains("examples"),
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
-        "parts": (is_whole || cut.topic == Topic::Lookup).then(|| parts.join("; ")),
+        "parts": (is_whole || topic == Topic::Lookup).then(|| parts.join("; ")),
         "is_whole": is_whole,
         "arguments": skill.frontmatter.arguments(),
     });
     builtin::line(language, "pointers/moved.md", &data)
 }
 
-/// The subjects of the moved text: its outermost subheadings, or else its bold labels.
-fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
+/// Whether the pointer should speak of a topic. Outside the steps, "4. Launch" may be a step or a
+/// chapter, and the words for a topic suit both.
+fn is_a_topic(skill: &SectionedSkill, cut: &Cut) -> bool {
+    let is_in_the_steps = skill
+        .with_ancestors(cut.index)
+        .any(|above| skill.roles[above] == Role::Process || section::is_step(skill.title(above)));
+    cut.topic == Topic::Lookup || cut.topic == Topic::Step && !is_in_the_steps
+}
+
+/// The words of the heading at `index` that can follow "before you work on". Returns `None` for a
+/// heading that is a sentence, or that names no subject, as "Advanced Features" does not.
+fn subject<'a>(skill: &'a SectionedSkill, index: usize) -> Option<&'a str> {
+    let title = skill
+        .title(index)
+        .trim_start_matches(|c: char| !c.is_alphanumeric() && !c.is_ascii_graphic());
+    let subject = headings::without_label(title).trim_end_matches([':', '：']);
+    let first_word = subject.split(' ').next().unwrap_or_default();
+    let is_a_sentence = subject.ends_with(['?', '？', '.', '。', '!'])
+        || headings::mentions(first_word, SENTENCE_STARTS)
+        || subject.split(' ').count() > MOST_SUBJECT_WORDS;
+    (!is_a_sentence && !headings::is_a_collection(subject)).then_some(subject)
+}
+
+/// The parts of the moved text: its outermost subheadings, or else its bold labels. Labels are often
+/// only fields, such as "Parameters", so a pointer that `has_subject` does without them.
+fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut, has_subject: bool) -> Vec<&'a str> {
     let mut parts = subheadings(skill, cut);
-    if parts.is_empty() && !matches!(cut.topic, Topic::Result | Topic::Block) {
+    if parts.is_empty() && !has_subject && !matches!(cut.topic, Topic::Result | Topic::Block) {
         // A label names no subject if the file repeats it, as with "Solution", or if it is a
         // condition. Nor does a lone label, or one that starts a note near the end.
         parts.extend(

@@ -1,0 +1,83 @@
+//! What the pointer says that replaces a moved section in SKILL.md.
+
+use crate::support::Sandbox;
+use crate::upgrade_order::code;
+use crate::upgrade_split::{PAGE, long};
+
+/// The pointer that `upgrade` with `flags` leaves in a skill with `sections`. Its link is shown as
+/// `FILE`.
+fn pointer(flags: &str, sections: &str) -> String {
+    let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n{sections}")))]);
+    sandbox.skill(&format!("upgrade {flags}")).ok();
+    let after = sandbox.read(PAGE);
+    let (start, rest) = after.split_once("[references/").unwrap();
+    let end = rest.split_once(".md)").unwrap().1.lines().next().unwrap();
+    format!("{}FILE{end}", start.rsplit('\n').next().unwrap())
+}
+
+#[test]
+fn a_pointer_names_the_subject_if_the_heading_has_one() {
+    let parts = format!("### Add\n\nAdds.\n\n### Drop\n\n{}", code(60));
+    for (title, expected) in [
+        ("Queues", "Read FILE before you work on Queues. The file covers: Add; Drop."),
+        ("🚀 Part 2: Queues", "Read FILE before you work on Queues. The file covers: Add; Drop."),
+        ("CLI Reference", "Read FILE when you need the CLI Reference. The file covers: Add; Drop."),
+        ("Advanced Features", "Read FILE before you work on any of these: Add; Drop."),
+        ("Which queue is best?", "Read FILE before you work on any of these: Add; Drop."),
+    ] {
+        assert_eq!(pointer("--split", &format!("## {title}\n\n{parts}")), expected);
+    }
+}
+
+#[test]
+fn a_pointer_lists_bold_labels_only_if_it_has_no_subject() {
+    let labels = format!("**Add:**\n\nAdds.\n\n**Drop:**\n\n{}", code(60));
+    for (title, expected) in [
+        ("Queues", "Read FILE before you work on Queues."),
+        ("Common Patterns", "Read FILE before you work on any of these: Add; Drop."),
+    ] {
+        assert_eq!(pointer("--split", &format!("## {title}\n\n{labels}")), expected);
+    }
+}
+
+#[test]
+fn a_subject_is_named_in_the_skills_language() {
+    for (language, expected) in [
+        ("zh-Hans", "处理“队列”之前，请阅读 FILE。"),
+        ("zh-Hant", "處理「队列」之前，請閱讀 FILE。"),
+        ("ja", "「队列」に関わる作業の前に、FILE を読んでください。"),
+    ] {
+        let flags = format!("--split --language {language}");
+        assert_eq!(pointer(&flags, &format!("## 队列\n\n{}", code(60))), expected);
+    }
+}
+
+#[test]
+fn a_pointer_says_what_kind_of_block_left_a_step() {
+    for (language, expected) in [
+        ("markdown", "The template is in FILE. Read that file before you go on, and follow it."),
+        ("python", "The code is in FILE. Read that file before you go on."),
+        ("", "See FILE, and read it before you go on."),
+    ] {
+        let step = format!("## Step 1\n\n```{language}\nROWS```\n\nWait for approval.\n");
+        assert_eq!(pointer("--max-lines 30", &step), expected);
+    }
+}
+
+#[test]
+fn a_steps_lead_in_moves_with_the_table_that_it_introduces() {
+    let step = "## Step 1\n\nGrade it as follows:\n\n| A | B |\n|---|---|\n| 1 | 2 |\n\nROWS\n";
+    let text = long(&format!("# Demo\n\n{step}## Step 2\n\nROWS\nWait for approval.\n"));
+    let sandbox = Sandbox::with(&[(PAGE, &text)]);
+    sandbox.skill("upgrade --max-lines 70").ok();
+    assert!(sandbox.read(PAGE).contains("## Step 1\n\nBefore you do this step, read its detail"));
+}
+
+#[test]
+fn a_link_to_a_neighbour_that_is_not_installed_still_leads_there() {
+    let links = "[a](../other/SKILL.md#use) [b](docs/missing.md)";
+    let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\n## API\n\nROWS\n{links}\n")))]);
+    sandbox.skill("upgrade --split").ok();
+    let moved = sandbox.read(".claude/skills/demo/references/api.md");
+    assert!(moved.ends_with("[a](../../other/SKILL.md#use) [b](docs/missing.md)\n"), "{moved}");
+}
