@@ -30,6 +30,11 @@ fn a_sign_of_need_keeps_the_later_chapter() {
         ("Demo", "", ending("Use the client shown above.")),
         ("Demo", "", "## Buckets\n\nROWSROWS\n".to_owned()),
         ("Demo", "\n## Process\n\n1. Save it, as Bucket State says.\n\n", chapter("Bucket State")),
+        (
+            "Demo",
+            "\n## Process\n\n1. Save it, as Bucket State says.\n\n",
+            ending("### Bucket State\n\nOn."),
+        ),
     ] {
         assert_eq!(choice(description, start, &last), "Queues", "{description} {start} {last}");
     }

@@ -312,3 +312,27 @@ fn a_prohibition_in_another_language_stays() {
         );
     }
 }
+
+#[test]
+fn a_list_gains_the_new_file_if_most_of_its_files_exist() {
+    for (other, is_extended) in [("b.md", true), ("gone.md", false)] {
+        let list = format!("- references/a.md\n- references/{other}\n- references/data.csv\n");
+        let after = after_split(&format!("## API\n\nROWS\n## Files\n\n{list}"));
+        assert_eq!(after.ends_with("- references/api.md\n"), is_extended, "{after}");
+    }
+}
+
+#[test]
+fn the_like_named_examples_of_several_chapters_move_together() {
+    let chapter = |title| format!("## {title}\n\nROWS\n### Example\n\n{}", code(55));
+    let chapters = ["Queues", "Buckets"].map(chapter).concat();
+    assert_eq!(moved("Demo", &chapters, 5), ["Queues: Example", "Buckets: Example"]);
+}
+
+#[test]
+fn what_every_use_must_meet_stays_under_any_chapter() {
+    for title in ["Definition of Done", "Every Session: Warm Up", "Dangerous Commands"] {
+        let after = after_split(&format!("## Reference\n\nROWS\n### {title}\n\nLook twice.\n"));
+        assert!(after.contains("Look twice."), "{after}");
+    }
+}

@@ -22,6 +22,7 @@ fn a_pointer_names_the_subject_if_the_heading_has_one() {
         ("Queues", "Read FILE before you work on Queues. The file covers: Add; Drop."),
         ("🚀 Part 2: Queues", "Read FILE before you work on Queues. The file covers: Add; Drop."),
         ("CLI Reference", "Read FILE when you need the CLI Reference. The file covers: Add; Drop."),
+        ("Changelog", "Read FILE when you need the Changelog. The file covers: Add; Drop."),
         ("Advanced Features", "Read FILE before you work on any of these: Add; Drop."),
         ("Which queue is best?", "Read FILE before you work on any of these: Add; Drop."),
     ] {

@@ -597,7 +597,11 @@ fn the_authors_list_of_files_gains_the_new_file_in_its_own_style() {
         ("* references/a.md", "* references/glossary.md"),
         ("- [One](references/a.md): The first", "- [Glossary](references/glossary.md)"),
         (
-            "- [a.md](references/a.md) — One",
+            "- [a.md](./references/a.md) — One",
+            "- [glossary.md](./references/glossary.md) — Glossary",
+        ),
+        (
+            "- [references/a.md](references/a.md) — One",
             "- [references/glossary.md](references/glossary.md) — Glossary",
         ),
     ] {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::{fixed_text, headings};
-use crate::base::text;
+use crate::base::{paths, text};
 use crate::files::Tree;
 use crate::skill::directives::Directives;
 use crate::syntax::outline::{Block, BlockKind, Outline};
@@ -20,7 +20,7 @@ const LEAST_ITEMS: usize = 2;
 /// description. An example is ``**`references/api.md`** - The endpoints``.
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
-        ^(?<start>[*`]*) (?:\[(?<label>[^\]]*)\]\()? (?<path>references/[^\s`*)]+\.md) (?<end>\)?[*`]*)
+        ^(?<start>[*`]*) (?:\[(?<label>[^\]]*)\]\()? (?<dot>\./)? (?<path>references/[^\s`*)]+\.\w+) (?<end>\)?[*`]*)
         (?: (?<joint>:\ |\ [-–—]\ ) | \s*$ )";
     Regex::new(pattern).expect("the pattern is valid")
 });
@@ -32,8 +32,8 @@ const ORDERS: &str = "all|every|each|first|before|全部|所有|先";
 const INDEXES: &str =
     "reference|references|resources|files|documentation|资源|資源|参考|參考|リソース";
 
-/// The longest bulleted list or two-column table in a SKILL.md in which every entry names one of the
-/// skill's reference files. A generated list does not count, and nor does a list of files that the
+/// The longest bulleted list or two-column table in a SKILL.md in which every entry names a
+/// reference file, most of which exist. A generated list does not count, and nor does a list of files that the
 /// model must read.
 pub struct FileList<'a> {
     last_entry: Entry<'a>,
@@ -72,11 +72,13 @@ impl<'a> FileList<'a> {
             if list.lines().take(header_lines).any(|line| is_an_order(line) || line.contains('?')) {
                 return None;
             }
-            let entries = list.lines().skip(header_lines).map(|line| {
-                Entry::parse(line)
-                    .filter(|entry| tree.is_file(&folder.join(&entry.mention["path"])))
-            });
+            let entries = list.lines().skip(header_lines).map(Entry::parse);
             let mut entries: Vec<_> = entries.collect::<Option<_>>()?;
+            // A list of files that do not exist may describe another skill's folder.
+            let exists = |entry: &&Entry| tree.is_file(&folder.join(&entry.mention["path"]));
+            if entries.iter().filter(exists).count() * 2 <= entries.len() {
+                return None;
+            }
             // A new entry must not become a part of the entry above it.
             let outermost = entries.first()?.layout;
             entries.retain(|entry| entry.layout == outermost || header_lines > 0);
@@ -131,15 +133,20 @@ impl<'a> Entry<'a> {
     /// A line in the style of this one, for the file at `path`.
     fn like(&self, path: &str, subject: &str) -> String {
         let (start, end) = (&self.mention["start"], &self.mention["end"]);
+        let dot = self.mention.name("dot").map_or("", |dot| dot.as_str());
         let joint = self.mention.name("joint");
         let description =
             joint.map(|joint| format!("{}{subject}", joint.as_str())).unwrap_or_default();
         let mention = match self.mention.name("label") {
-            None => format!("{start}{path}{end}{description}"),
-            Some(label) if label.as_str().contains(".md") => {
-                format!("{start}[{path}]({path}{end}{description}")
+            None => format!("{start}{dot}{path}{end}{description}"),
+            Some(label)
+                if label.as_str().contains(paths::file_name(Path::new(&self.mention["path"]))) =>
+            {
+                let has_folder = label.as_str().contains('/');
+                let label = if has_folder { path } else { paths::file_name(Path::new(path)) };
+                format!("{start}[{label}]({dot}{path}{end}{description}")
             }
-            Some(_) => format!("{start}[{subject}]({path}{end}"),
+            Some(_) => format!("{start}[{subject}]({dot}{path}{end}"),
         };
         match self.layout {
             Layout::Bullet(marker) => format!("{marker}{mention}"),

@@ -19,7 +19,7 @@ const IN_TURN: &str = "step|phase|stage|task|part|layer|tier|round|pass|gate|wav
 /// lists.
 const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidelines|guardrails|boundaries|policy|must|always|\
                      never|cannot|do not|don t|don ts|donts|not to|critical|important|mandatory|safety|forbidden|prohibited|\
-                     restrictions|warning|warnings|non negotiable|non negotiables|hard gate|red flags|\
+                     restrictions|warning|warnings|dangerous|definition of done|every session|every run|every time|non negotiable|non negotiables|hard gate|red flags|\
                      禁止|원칙|규칙|금지|правила|запрет|reglas|regras|règles|regeln|regole|regels|kurallar|zasady|原则|规则|必须|原則|規則|必須|约束|注意|红线|铁律|ルール|制約";
 
 /// Words that mark a section as needed on every use of the skill, unless the section is inside a
@@ -55,7 +55,7 @@ const GENERIC: &str = "standard|basic|advanced|common|complete|full|simple|patte
 /// Words that announce several things without saying what they are about.
 const COLLECTIONS: &str = "features|techniques|topics|scenarios|tasks|operations|capabilities|workflows|notes|reference|\
                            references|appendix|guide|details|detailed|variations|cases|tips|additional|other|more|special|specific|\
-                           universal|general|key|core|real|world|language|framework|platform|and|参考|參考|附录|リファレンス";
+                           technical|commands|strategies|types|points|universal|general|key|core|real|world|language|framework|platform|and|参考|參考|附录|リファレンス";
 
 const TOPICS: [(Topic, &str); 4] = [
     (Topic::Result, "template|templates|plantilla|模板|テンプレート"),
@@ -66,7 +66,8 @@ const TOPICS: [(Topic, &str); 4] = [
     ),
     (
         Topic::Examples,
-        "example|examples|samples|recipes|use cases|示例|範例|範本|范例|案例|例子|예시|ejemplo|ejemplos|exemple|exemples|beispiel|beispiele",
+        "example|examples|samples|recipes|use cases|示例|範例|範本|范例|案例|例子|예시|ejemplo|ejemplos|exemple|exemples|beispiel|beispiele|\
+         exemplo|exemplos|esempi|пример|örnek|実践例|使用例|実装例",
     ),
     (
         Topic::Lookup,
@@ -207,6 +208,13 @@ fn has_only(heading: &str, lists: &[&str]) -> bool {
 /// Whether the heading says outright that its section is for looking things up.
 pub fn announces_reference(heading: &str) -> bool {
     mentions(heading, "reference|glossary|api|参考|參考|附录|术语|リファレンス")
+}
+
+/// Whether the heading's last word names something that the model looks at, and does not work on.
+pub fn names_material(heading: &str) -> bool {
+    let last_word = heading.split(" (").next().and_then(|subject| subject.rsplit(' ').next());
+    let material = "changelog|history|template|snippets|toolkit|commands|catalog|table|schema|codes|list|guide";
+    last_word.is_some_and(|word| announces_reference(word) || mentions(word, material))
 }
 
 pub fn names_the_core(heading: &str) -> bool {

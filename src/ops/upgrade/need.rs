@@ -56,7 +56,11 @@ impl<'a> Scorer<'a> {
         let signs = [
             (35, cut.topic == Topic::Step),
             (25, cut.topic == Topic::Block),
-            (20, is_topic && skill.called_by_name.contains(&index)),
+            (
+                20,
+                is_topic
+                    && skill.called_by_name.range(index..skill.inner(index).end).next().is_some(),
+            ),
             (15, cut.topic == Topic::Result && headings::is_for_every_use(title)),
             (15, is_topic && headings::names_the_core(title)),
             (15, is_topic && parent.is_some_and(gives_orders)),

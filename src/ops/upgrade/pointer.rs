@@ -30,7 +30,8 @@ const MOST_SUBJECT_WORDS: usize = 9;
 const SENTENCE_STARTS: &str = "how|what|why|when|where|which|if|for|with|without|before|after";
 
 /// Subheadings and labels that any topic can have, so that they say nothing about this one.
-const FIELDS: &str = "input|output|before|after|problem|solution|purpose|result|note|user|you|when to use|how to use|触发场景|适用场景";
+const FIELDS: &str = "input|output|before|after|problem|problems|solution|benefit|benefits|\
+                      purpose|result|note|user|you|when to use|how to use|触发场景|适用场景";
 
 /// The pointer from the SKILL.md at `path` to `file`, which receives the text of `cut`.
 pub fn line(
@@ -61,7 +62,7 @@ pub fn line(
         "path": path,
         "topic": topic,
         "subject": subject,
-        "is_reference": subject.is_some_and(|subject| subject.rsplit(' ').next().is_some_and(headings::announces_reference)),
+        "is_material": subject.is_some_and(headings::names_material),
         "is_code": skill.is_only_code(&cut.below_pointer()),
         "is_markdown": is_markdown && cut.topic == Topic::Block,
         "has_lead_in": has_lead_in,

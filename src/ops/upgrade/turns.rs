@@ -37,6 +37,8 @@ enum Group<'a> {
     Subsections(usize),
     /// The chapters with this label, such as "Template" in "Template: Epic".
     Label(&'a str),
+    /// The subsections with this heading, such as an "Example" in each of several chapters.
+    Namesakes(&'a str),
     /// The cut at this position in the list of cuts, which moves alone.
     Alone(usize),
 }
@@ -100,7 +102,8 @@ fn group<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Option<Group<'a>> {
     let is_in_a_step = matches!(cut.topic, Topic::Step | Topic::Block) || cut.is_part(skill);
     match (skill.series[cut.index], skill.parent_section(cut.index)) {
         (Some(first), _) => Some(Group::Series(first)),
-        _ if is_in_a_step || is_an_aside(skill, cut.index) => None,
+        _ if is_in_a_step => None,
+        _ if is_an_aside(skill, cut.index) => Some(Group::Namesakes(skill.title(cut.index))),
         (_, Some(parent)) => Some(Group::Subsections(parent)),
         _ => skill.title(cut.index).split_once(": ").map(|(label, _)| Group::Label(label)),
     }
