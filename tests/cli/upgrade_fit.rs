@@ -344,3 +344,52 @@ fn phases_are_not_a_series_wherever_the_word_stands() {
         String::from_iter((1..=3).map(|number| format!("## Primera fase {number}\n\n{rows}\n")));
     assert!(moved_by("upgrade --split", &format!("# Demo\n\n{phases}"), &[]).is_empty());
 }
+
+#[test]
+fn examples_stay_if_nothing_else_mentions_their_script() {
+    let script = (".claude/skills/demo/scripts/scan.py", "");
+    for (intro, moved) in [("Scans.", 0), ("Run `scripts/scan.py`.", 1)] {
+        let text = format!("# Demo\n\n{intro}\n\n## Examples\n\n```sh\nscan.py -v\nROWS```\n");
+        assert_eq!(moved_by("upgrade --split", &text, &[script]).len(), moved, "{intro}");
+    }
+}
+
+#[test]
+fn a_chapter_that_is_most_of_a_long_skill_moves_by_its_subsections() {
+    let part = |title| format!("### {title}\n\n```sh\nROWSROWSROWS```\n\n");
+    let parts = ["Compute", "Storage", "Network"];
+    let text = format!("# Demo\n\n## Command Reference\n\n{}", parts.map(part).concat());
+    assert_eq!(moved_by("upgrade --split", &text, &[]), parts);
+    assert_eq!(moved_by("upgrade --max-lines 100", &text, &[]), parts);
+}
+
+#[test]
+fn rules_on_a_subject_of_their_own_are_not_left_alone_under_a_pointer() {
+    for (title, moved) in [("Hard Rules", 1), ("Automation Rules", 0)] {
+        let text = format!("# Demo\n\n## Reference\n\nROWS\n### {title}\n\nLook twice.\n");
+        assert_eq!(moved_by("upgrade --split", &text, &[]).len(), moved, "{title}");
+    }
+}
+
+#[test]
+fn no_cut_parts_the_tags_of_a_prompt_that_a_fence_has_broken() {
+    for (end, moved) in [("", 1), ("</test_plan>\n", 0)] {
+        let prompt = "## Overview\n\n```\n<test_plan>\n```\n\n";
+        let text = format!("# Demo\n\n{prompt}## Reference\n\n```\nROWS{end}```\n");
+        assert_eq!(moved_by("upgrade --split", &text, &[]).len(), moved, "{end}");
+    }
+}
+
+#[test]
+fn templates_and_a_manual_move_despite_a_word_for_every_use() {
+    let parts = "### One\n\n```sh\nROWS```\n\n### Two\n\n```sh\nROWS```\n";
+    for (title, moves) in [
+        ("Deliverable Templates", true),
+        ("Essential Commands Reference", true),
+        ("Quick Reference", false),
+        ("クイックスタート", false),
+    ] {
+        let text = format!("# Demo\n\nROWSROWS\n## {title}\n\n{parts}");
+        assert_eq!(moved_by("upgrade --max-lines 150", &text, &[]) == [title], moves, "{title}");
+    }
+}

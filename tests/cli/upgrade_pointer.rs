@@ -23,6 +23,14 @@ fn a_pointer_names_the_subject_if_the_heading_has_one() {
         ("🚀 Part 2: Queues", "Read FILE before you work on Queues. The file covers: Add; Drop."),
         ("CLI Reference", "Read FILE when you need the CLI Reference. The file covers: Add; Drop."),
         ("Changelog", "Read FILE when you need the Changelog. The file covers: Add; Drop."),
+        (
+            "Uploads via the API",
+            "Read FILE before you work on Uploads via the API. The file covers: Add; Drop.",
+        ),
+        (
+            "Pattern 5: Template Refs",
+            "Read FILE before you work on Template Refs. The file covers: Add; Drop.",
+        ),
         ("Advanced Features", "Read FILE before you work on any of these: Add; Drop."),
         ("Which queue is best?", "Read FILE before you work on any of these: Add; Drop."),
     ] {
@@ -81,4 +89,22 @@ fn a_link_to_a_neighbour_that_is_not_installed_still_leads_there() {
     sandbox.skill("upgrade --split").ok();
     let moved = sandbox.read(".claude/skills/demo/references/api.md");
     assert!(moved.ends_with("[a](../../other/SKILL.md#use) [b](docs/missing.md)\n"), "{moved}");
+}
+
+#[test]
+fn a_pointer_looks_below_a_lone_subheading_for_its_parts() {
+    for (parts, expected) in [
+        ("### Kinds\n\n#### Fast\n\n#### Slow\n\n", " The file covers: Kinds; Fast; Slow."),
+        ("### Kinds\n\n", ""),
+    ] {
+        let pointer = pointer("--split", &format!("## Queues\n\n{parts}{}", code(60)));
+        assert_eq!(pointer, format!("Read FILE before you work on Queues.{expected}"));
+    }
+}
+
+#[test]
+fn a_condition_is_no_pointers_lead_in_if_subsections_follow() {
+    let section =
+        format!("## Queues\n\nIf it is full, you get:\n\n{}### Limits\n\nFew.\n", code(60));
+    assert_eq!(pointer("--split", &section), "Read FILE before you work on Queues.");
 }

@@ -101,7 +101,7 @@ fn section_cut(skill: &SectionedSkill, index: usize) -> Option<Cut> {
     };
     // Do not move over two thirds of the skill into one file. Every use would have to read that
     // file, so nothing would be saved.
-    let is_most = |cut: &Cut| cut.lines(skill) * 3 > skill.body_lines * 2;
+    let is_most = |cut: &Cut| skill.is_most(cut.lines(skill));
     let is_needed_step = |cut: &Cut| {
         // An earlier split has shortened the body, and must not make a short step look long.
         let is_short = cut.lines(skill) < LEAST_STEP

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::fixed_text::is_code_language;
 use super::headings::{self, Topic};
-use super::movable::{LONG, LONG_IN_SERIES, SectionedSkill, is_pointer_line, overlapping};
+use super::movable::{HUGE, LONG, LONG_IN_SERIES, SectionedSkill, is_pointer_line, overlapping};
 use super::role::Role;
 use crate::base::text;
 use crate::skill::directives::Directives;
@@ -92,6 +92,21 @@ impl SectionedSkill<'_> {
             && headings::is_for_every_use(self.title(index))
             && !self.is_lettered_step(index)
             && !self.is_in_output(index)
+    }
+
+    /// Whether the section is a huge chapter that is most of the skill. Every use would have to read
+    /// such a file, so only the chapter's subsections may move. A use can do without examples.
+    pub fn is_the_bulk(&self, index: usize) -> bool {
+        let lines = self.lines(index);
+        lines > HUGE
+            && self.is_most(lines)
+            && !self.inner(index).is_empty()
+            && Topic::of(self.title(index)) != Some(Topic::Examples)
+    }
+
+    /// Whether so many `lines` are over two thirds of the skill's body.
+    pub fn is_most(&self, lines: usize) -> bool {
+        lines * 3 > self.body_lines * 2
     }
 
     /// Whether the skill's description has most of the words of the section's heading. Only the

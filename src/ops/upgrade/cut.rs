@@ -168,6 +168,12 @@ impl Cut {
         skill.prose(&self.below_pointer()).any(|text| headings::mentions(text, CONTROL_FLOW))
     }
 
+    /// Whether SKILL.md would no longer mention one of the skill's scripts.
+    pub fn hides_a_script(&self, skill: &SectionedSkill) -> bool {
+        let moving = self.below_pointer();
+        skill.script_mentions.iter().any(|all| moving.start <= all.start && all.end <= moving.end)
+    }
+
     /// The number of lines by which this cut shortens SKILL.md. Allows for the blank line that is
     /// added before the pointer, and before each passage that stays, and for the new file's line
     /// in the author's list of files.
@@ -249,7 +255,10 @@ impl Cut {
         let hides_decisions = self.topic == Topic::Lookup
             && self.follows_a_colon(skill)
             && moving.first().is_some_and(|block| block.kind == BlockKind::List);
+        // The model reads an example only if it feels the need, so it might never learn of the script.
+        let loses_a_script = self.topic == Topic::Examples && self.hides_a_script(skill);
         !self.strands_a_subsection(skill)
+            && !loses_a_script
             && !hides_decisions
             && !hides_rules
             && !quotes_an_example
@@ -270,8 +279,8 @@ impl Cut {
     }
 
     /// Whether a subsection stays behind that makes no sense alone. One example or numbered part
-    /// would look like an oversight. A subsection such as "When not to use it" would pass for the
-    /// whole topic, but "Rules" would not.
+    /// would look like an oversight. A subsection such as "When not to use it" or "Automation Rules"
+    /// would pass for the whole topic, but "Rules" would not.
     fn strands_a_subsection(&self, skill: &SectionedSkill) -> bool {
         let is_left = |inner: &usize| {
             let start = skill.outline.headings[*inner].line_start(skill.source);
@@ -283,7 +292,7 @@ impl Cut {
             let title = skill.title(inner);
             let stands_alone = self.topic == Topic::Step
                 || skill.own_pin(inner) != Some(Pin::Rules)
-                || headings::mentions(title, "rules|规则|規則|ルール");
+                || headings::announces_only_rules(title);
             let loses_its_parent =
                 self.topic != Topic::Step && skill.parents[inner] != Some(self.index);
             title.contains(char::is_numeric)
@@ -319,6 +328,7 @@ fn summary(skill: &SectionedSkill, below: &Range<usize>, topic: Topic) -> Option
     let first = blocks.first().filter(|block| block.kind == BlockKind::Paragraph)?;
     let is_short = skill.source[first.span.clone()].lines().count() <= SUMMARY_LINES;
     let paragraph = &skill.source[first.span.clone()];
+    let has_subsections = blocks.iter().any(|block| block.kind == BlockKind::Heading);
     let says_what_or_when = match skill.labels(&first.lines(skill.source)).next() {
         // A field such as "**Time:** 2 hours" does not.
         Some(label) => {
@@ -329,13 +339,15 @@ fn summary(skill: &SectionedSkill, below: &Range<usize>, topic: Topic) -> Option
             // The condition does not apply to the whole section if another case follows.
             let is_a_case =
                 |text: &str| is_condition(text) || text.trim_end().ends_with([':', '：']);
-            !paragraph.contains(". ") && !skill.prose(below).skip(1).any(is_a_case)
+            !paragraph.contains(". ")
+                && !has_subsections
+                && !skill.prose(below).skip(1).any(is_a_case)
         }
         // A lead-in such as "Run:" would promise too little if the file had more than that code.
         None if directives::introduces(skill.source, first) => {
             topic == Topic::Step
                 && blocks.get(1).is_some_and(|next| next.kind == BlockKind::Code)
-                && blocks.iter().all(|block| block.kind != BlockKind::Heading)
+                && !has_subsections
         }
         None => true,
     };

@@ -29,7 +29,8 @@ const EVERY_USE: &str = "requirements|checklist|core|essential|primary|主要|re
                          gotchas|standards|conventions|context|role|prerequisites|input|inputs|arguments|before|first|decision|how it works|\
                          what is|related|see also|when to load|bundled|overview|concepts|file structure|directory structure|\
                          philosophy|preferred|recommended|default|scope|roles|personas|routing|execution|formato de respuesta|formato de resposta|formato de salida|formato de saída|format de sortie|ausgabeformat|\
-                         mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|チェックリスト|アンチパターン|检查清单|檢查清單|反模式|出力形式|要求|输出|輸出|安全";
+                         mejores prácticas|bonnes pratiques|melhores práticas|最佳实践|最佳實踐|ベストプラクティス|チェックリスト|アンチパターン|检查清单|檢查清單|反模式|出力形式|\
+                         クイックスタート|快速开始|快速開始|快速入门|inicio rápido|要求|输出|輸出|安全";
 
 /// Words that mark a section as a catalogue, of which one use of the skill needs only a part. These
 /// words take precedence over [`EVERY_USE`], as in "Core Capabilities".
@@ -110,7 +111,7 @@ impl Topic {
             // is one.
             Self::Result => {
                 let is_noun = |rest: &str| rest.starts_with(char::is_uppercase);
-                heading.strip_prefix("Template ").is_some_and(is_noun)
+                without_label(heading).strip_prefix("Template ").is_some_and(is_noun)
                     || heading
                         .split_once(" with ")
                         .is_some_and(|(subject, _)| !mentions(subject, words))
@@ -131,6 +132,12 @@ impl Topic {
 
 pub fn announces_rules(heading: &str) -> bool {
     mentions(heading, RULES)
+}
+
+/// Whether the heading says that rules follow, and names no subject of its own.
+pub fn announces_only_rules(heading: &str) -> bool {
+    mentions(heading, "rules|规则|規則|ルール")
+        && (!heading.is_ascii() || has_only(heading, &[RULES, GENERIC, "hard|key|general|golden"]))
 }
 
 /// Whether the heading announces rules that a program follows, as "Alert Rules" does.
@@ -167,7 +174,8 @@ pub fn announces_several_templates(heading: &str) -> bool {
 }
 
 pub fn is_catalogue(heading: &str) -> bool {
-    mentions(heading, CATALOGUES) || is_optional(heading)
+    let is_a_manual = heading.to_lowercase().ends_with(" reference") && !mentions(heading, "quick");
+    mentions(heading, CATALOGUES) || is_a_manual || is_optional(heading)
 }
 
 /// Whether the heading says that most uses of the skill can skip its section.
@@ -176,7 +184,7 @@ pub fn is_optional(heading: &str) -> bool {
         heading,
         "optional|advanced|alternative|fallback|legacy|only if|appendix|changelog|version history|\
          migration guide|migration notes|migration from|migrating from|case study|case studies|when needed|if needed|on request|what s new|\
-         further reading|可选|可選|进阶|進階",
+         further reading|opcional|optionnel|更新履歴|更新日志|可选|可選|进阶|進階",
     )
 }
 
@@ -212,8 +220,11 @@ pub fn announces_reference(heading: &str) -> bool {
 
 /// Whether the heading's last word names something that the model looks at, and does not work on.
 pub fn names_material(heading: &str) -> bool {
-    let last_word = heading.split(" (").next().and_then(|subject| subject.rsplit(' ').next());
-    let material = "changelog|history|template|snippets|toolkit|commands|catalog|table|schema|codes|list|guide";
+    let subject = heading.split(" (").next().unwrap_or(heading);
+    // In "Uploading with the API", the last word is not what the heading names.
+    let is_one_name = !mentions(subject, "the|a|an|with|via|for|from|to|in|on|using");
+    let last_word = subject.rsplit(' ').next().filter(|_| is_one_name);
+    let material = "changelog|history|version|template|snippets|toolkit|commands|catalog|table|schema|codes|list|guide";
     last_word.is_some_and(|word| announces_reference(word) || mentions(word, material))
 }
 

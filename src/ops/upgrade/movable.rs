@@ -23,6 +23,8 @@ use crate::syntax::outline::{Block, BlockKind, Outline};
 pub const LONG: usize = 50;
 /// A section in a series, such as "Case 3", counts as long with more lines than this.
 pub const LONG_IN_SERIES: usize = 20;
+/// A section with more lines than this has several topics, of which most uses need one.
+pub const HUGE: usize = 350;
 
 /// A long section that stays in SKILL.md.
 pub struct Kept {
@@ -66,6 +68,8 @@ pub struct SectionedSkill<'a> {
     pub kept: Vec<usize>,
     /// The indexes of the sections that are named like one of the skill's reference files.
     pub with_own_file: BTreeSet<usize>,
+    /// For each of the skill's scripts, the byte range from its first mention to its last.
+    pub script_mentions: Vec<Range<usize>>,
     /// The indexes of the sections that a step refers to by their headings.
     pub called_by_name: BTreeSet<usize>,
     /// The byte ranges of the sections' own texts that list the skill's reference files.
@@ -120,6 +124,7 @@ impl<'a> SectionedSkill<'a> {
             is_rules: vec![],
             kept: vec![],
             with_own_file: BTreeSet::new(),
+            script_mentions: vec![],
             called_by_name: BTreeSet::new(),
             lists_of_files: vec![],
             listed_files: BTreeSet::new(),
@@ -306,10 +311,9 @@ impl<'a> SectionedSkill<'a> {
                 index = next;
                 continue;
             }
-            let Some(pin) = self
-                .pin(index)
-                .or_else(|| (!self.is_reference(index)).then_some(Pin::NotReference))
-            else {
+            let Some(pin) = self.pin(index).or_else(|| {
+                (!self.is_reference(index) || self.is_the_bulk(index)).then_some(Pin::NotReference)
+            }) else {
                 movable.push(std::mem::replace(&mut index, next));
                 continue;
             };
@@ -385,14 +389,15 @@ impl<'a> SectionedSkill<'a> {
     }
 
     /// Whether `span` contains only one tag of a pair, such as `<details>` without `</details>`.
-    /// Only tags at the start of a line count.
+    /// Only tags at the start of a line count. In code, only a prompt's tags count, such as
+    /// `<test_plan>`: a fence inside the prompt may have ended the code block early.
     fn cuts_a_tag(&self, span: &Range<usize>) -> bool {
         let part = &self.source[span.clone()];
-        let prose =
-            text::lines(part).filter(|(offset, _)| !self.outline.is_code(span.start + offset));
-        let mut alone = prose
-            .filter(|(_, line)| line.starts_with('<'))
-            .filter_map(|(_, line)| tags(line).next());
+        let lines = text::lines(part).filter(|(_, line)| line.starts_with('<'));
+        let mut alone = lines.filter_map(|(offset, line)| {
+            let is_prose = !self.outline.is_code(span.start + offset);
+            tags(line).next().filter(|(name, _)| is_prose || name.contains('_'))
+        });
         let mut balance: BTreeMap<&str, i64> = BTreeMap::new();
         tags(part).for_each(|(name, step)| *balance.entry(name).or_default() += step);
         alone.any(|(name, _)| balance[name] != 0 && self.closed_tags.contains(name))

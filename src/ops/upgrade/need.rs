@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::cut::Cut;
 use super::headings::{self, Topic};
-use super::movable::{LONG, SectionedSkill};
+use super::movable::{HUGE, LONG, SectionedSkill};
 
 /// The points of a section at the very start of the body. They fall to 0 at the end, because authors
 /// put the basics before the special topics.
@@ -28,8 +28,6 @@ const LEAST_WORDS: usize = 15;
 const SHORT: usize = 60;
 /// A section with fewer lines than this saves little more than its pointer and a file read cost.
 const TINY: usize = 35;
-/// A section with more lines than this has several topics, of which most uses need one.
-const HUGE: usize = 350;
 
 /// Words that refer to the text around a section, which a reference file does not have.
 const NEIGHBOURS: &str =
@@ -65,6 +63,7 @@ impl<'a> Scorer<'a> {
             (15, is_topic && headings::names_the_core(title)),
             (15, is_topic && parent.is_some_and(gives_orders)),
             (15, is_topic && lines > HUGE),
+            (15, cut.hides_a_script(skill)),
             (10, cut.topic == Topic::Result),
             (10, is_topic && skill.is_procedure && !headings::announces_reference(title)),
             (10, skill.gives_orders(&cut.span)),

@@ -46,14 +46,16 @@ pub fn line(
     // The author's lead-in, such as "On Windows, run:", already says when the text applies.
     let has_lead_in = cut.follows_a_colon(skill);
     let subject = subject(skill, cut.index).filter(|_| !has_lead_in && is_a_topic(skill, cut));
-    let mut parts = parts(skill, cut, subject.is_some());
-    let is_whole = (2..=MOST_PARTS).contains(&parts.len()) && starts_early(skill, cut, parts[0]);
-    parts.truncate(MOST_PARTS);
     let topic = match cut.topic {
         Topic::Step if has_lead_in => Topic::Block,
         _ if subject.is_some() => Topic::Lookup,
         topic => topic,
     };
+    let mut parts = parts(skill, cut, subject.is_some());
+    let is_whole = (2..=MOST_PARTS).contains(&parts.len()) && starts_early(skill, cut, parts[0]);
+    // A lone part would pass for all that the file has.
+    let is_listed = is_whole || topic == Topic::Lookup && (parts.len() > 1 || subject.is_none());
+    parts.truncate(MOST_PARTS);
     let mut code = skill.outline.code_blocks_in(&cut.below_pointer());
     let is_markdown =
         code.all(|block| ["markdown", "md"].contains(&block.fence_info(skill.source).trim()));
@@ -71,7 +73,7 @@ pub fn line(
         "is_several": skill.title(cut.index).to_lowercase().contains("examples"),
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
-        "parts": (is_whole || topic == Topic::Lookup).then(|| parts.join("; ")),
+        "parts": is_listed.then(|| parts.join("; ")),
         "is_whole": is_whole,
         "arguments": skill.frontmatter.arguments(),
     });
@@ -101,7 +103,7 @@ fn subject<'a>(skill: &'a SectionedSkill, index: usize) -> Option<&'a str> {
     (!is_a_sentence && !headings::is_a_collection(subject)).then_some(subject)
 }
 
-/// The parts of the moved text: its outermost subheadings, or else its bold labels. Labels are often
+/// The parts of the moved text: its subheadings, or else its bold labels. Labels are often
 /// only fields, such as "Parameters", so a pointer that `has_subject` does without them.
 fn parts<'a>(skill: &'a SectionedSkill, cut: &Cut, has_subject: bool) -> Vec<&'a str> {
     let mut parts = subheadings(skill, cut);
@@ -143,8 +145,14 @@ fn subheadings<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Vec<&'a str> {
     let inner = skill.outline.subheadings(cut.index).iter();
     let moving =
         inner.filter(|heading| heading.span.start < cut.span.end && !stays(heading.span.start));
-    let depth = moving.clone().map(|heading| heading.depth).min();
-    moving.filter(|heading| Some(heading.depth) == depth).map(|heading| &*heading.title).collect()
+    let down_to = |depth| {
+        let outer = moving.clone().filter(move |heading| heading.depth <= depth);
+        Vec::from_iter(outer.map(|heading| &*heading.title))
+    };
+    let outermost = moving.clone().map(|heading| heading.depth).min().unwrap_or_default();
+    let (outer, deeper) = (down_to(outermost), down_to(outermost + 1));
+    // One or two subheadings, such as "Popular Plugins", often only group the real subjects.
+    if outer.len() <= 2 && deeper.len() <= MOST_PARTS / 2 { deeper } else { outer }
 }
 
 /// Drops a label that starts every part, such as "Issue:" or "Example 2:". A numbered label is kept

@@ -58,6 +58,9 @@ pub fn roles(skill: &SectionedSkill) -> Vec<Role> {
             (_, Some(topic @ (Topic::Examples | Topic::Trouble))) => Role::Topic(topic),
             _ if skill.is_part_of_one_list(index) => Role::EveryUse,
             _ if skill.handles_failed_steps(index) => Role::Topic(Topic::Trouble),
+            (_, Some(Topic::Result)) if headings::announces_several_templates(title) => {
+                Role::Topic(Topic::Result)
+            }
             _ if headings::is_catalogue(title) => Role::Topic(Topic::Lookup),
             _ if headings::is_for_every_use(title) => Role::EveryUse,
             (_, Some(topic)) => Role::Topic(topic),
