@@ -16,6 +16,7 @@ fn a_dollar_that_is_no_argument_moves_unless_the_skill_takes_numbered_arguments(
         ("", "```swift\nitems.map { \"\\($0)\" + $0.name }\n```", true),
         ("", "```swift\nopen(\"$0\")\n```", false),
         ("argument-hint: <id>", "```swift\nitems.map { $0.name }\n```", false),
+        ("", "```swift\nstruct $0: View {}\n```", false),
         ("", "The ticket is $0.", false),
         ("", "The target branch is $1.", false),
         ("", "Run `gh issue list --search \"where $0\"`.", false),
@@ -28,16 +29,16 @@ fn a_dollar_that_is_no_argument_moves_unless_the_skill_takes_numbered_arguments(
 
 #[test]
 fn a_decorator_or_a_package_is_not_taken_for_a_file_to_include() {
-    for (line, moved) in [
-        ("@pytest.fixture", 1),
-        ("@notes.md", 0),
-        ("@src/app.py", 0),
-        ("@.env", 0),
-        ("npm install @lhci/cli@0.12.x", 1),
-        ("run @cf/model-v1.5", 1),
-        ("# @raycast.mode", 1),
+    for (language, line, moved) in [
+        ("python", "@pytest.fixture", 1),
+        ("python", "@notes.md", 0),
+        ("python", "@src/app.py", 0),
+        ("sh", "@config.yaml", 0),
+        ("sh", "@docs/logo@2x.png", 0),
+        ("sh", "npm install @lhci/cli@0.12.x", 1),
+        ("sh", "run @cf/model-v1.5", 1),
     ] {
-        let text = format!("# Demo\n\n## Reference\n\n```sh\n{line}\nROWS```\n");
+        let text = format!("# Demo\n\n## Reference\n\n```{language}\n{line}\nROWS```\n");
         assert_eq!(moved_by("upgrade --split", &text, &[]).len(), moved, "{line}");
     }
 }
@@ -212,11 +213,23 @@ fn nothing_moves_from_below_fences_that_do_not_pair_up() {
 }
 
 #[test]
-fn a_split_that_misses_the_limit_must_save_a_quarter_or_get_halfway() {
-    let text = |intro| format!("# Demo\n\n{intro}\n## Examples\n\nROWS");
-    assert_eq!(moved_by("upgrade --max-lines 90", &text("ROWSROWS"), &[]), ["Examples"]);
-    assert_eq!(moved_by("upgrade --max-lines 140", &text("ROWSROWSROWS"), &[]), ["Examples"]);
-    assert!(moved_by("upgrade --max-lines 90", &text("ROWSROWSROWS"), &[]).is_empty());
+fn a_split_that_misses_the_limit_must_get_near_it_or_halve_the_file() {
+    for (intro, examples, limit, moves) in [
+        (2, 1, 90, true),
+        (3, 1, 140, true),
+        (3, 1, 90, false),
+        (3, 3, 20, false),
+        (3, 4, 20, true),
+        (4, 3, 120, false),
+    ] {
+        let text = format!(
+            "# Demo\n\n{}\n## Examples\n\n{}",
+            "ROWS".repeat(intro),
+            "ROWS".repeat(examples)
+        );
+        let moved = moved_by(&format!("upgrade --max-lines {limit}"), &text, &[]);
+        assert_eq!(moved == ["Examples"], moves, "{intro} {examples} {limit}");
+    }
 }
 
 #[test]
@@ -348,8 +361,12 @@ fn phases_are_not_a_series_wherever_the_word_stands() {
 #[test]
 fn examples_stay_if_nothing_else_mentions_their_script() {
     let script = (".claude/skills/demo/scripts/scan.py", "");
-    for (intro, moved) in [("Scans.", 0), ("Run `scripts/scan.py`.", 1)] {
-        let text = format!("# Demo\n\n{intro}\n\n## Examples\n\n```sh\nscan.py -v\nROWS```\n");
+    for (intro, moved) in [("Scans.", 1), ("Run `prescan.py`.", 1), ("Run `scripts/scan.py`.", 2)] {
+        let examples = |title| format!("## {title}\n\n```sh\nscan.py -v\nROWS```\n\n");
+        let text = format!(
+            "# Demo\n\n{intro}\n\n{}",
+            ["Examples", "More Examples"].map(examples).concat()
+        );
         assert_eq!(moved_by("upgrade --split", &text, &[script]).len(), moved, "{intro}");
     }
 }
@@ -365,7 +382,8 @@ fn a_chapter_that_is_most_of_a_long_skill_moves_by_its_subsections() {
 
 #[test]
 fn rules_on_a_subject_of_their_own_are_not_left_alone_under_a_pointer() {
-    for (title, moved) in [("Hard Rules", 1), ("Automation Rules", 0)] {
+    for (title, moved) in [("Hard Rules", 1), ("Automation Rules", 0), ("Automation Rules 🚨", 0)]
+    {
         let text = format!("# Demo\n\n## Reference\n\nROWS\n### {title}\n\nLook twice.\n");
         assert_eq!(moved_by("upgrade --split", &text, &[]).len(), moved, "{title}");
     }
@@ -391,5 +409,13 @@ fn templates_and_a_manual_move_despite_a_word_for_every_use() {
     ] {
         let text = format!("# Demo\n\nROWSROWS\n## {title}\n\n{parts}");
         assert_eq!(moved_by("upgrade --max-lines 150", &text, &[]) == [title], moves, "{title}");
+    }
+}
+
+#[test]
+fn troubleshooting_stays_if_it_has_a_question_for_the_user() {
+    for (line, moved) in [("Push failed.", 1), ("Push anyway? [y/N]", 0)] {
+        let text = format!("# Demo\n\n## Troubleshooting\n\n```\n{line}\nROWS```\n");
+        assert_eq!(moved_by("upgrade --split", &text, &[]).len(), moved, "{line}");
     }
 }

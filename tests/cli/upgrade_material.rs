@@ -127,12 +127,12 @@ fn rules_and_generated_blocks_stay_whatever_the_limit() {
                 ## Notes\n\n- Never a.\n- Do not b.\n- 严禁 c。\n- d\n\n## API\n\nROWSROWS\n### Hard rules\n\nkept\n\n\
                 ## Step 1\n\nBuilds it.\n\nROWS\nIf it fails:\n\n- Retry.\n- NEVER force it.\n\n## Step 2\n\nROWS";
     let sandbox = skill("", text, 60);
-    let run = sandbox.run(&["upgrade", "--max-lines", "20", "--keep", "step 2"]).exits(1);
+    let run = sandbox.run(&["upgrade", "--max-lines", "250", "--keep", "step 2"]).exits(1);
     run.stderr_is(str![[r#"
        Moved "API" (123 lines) -> .claude/skills/demo/references/api.md
      Updated .claude/skills/demo/SKILL.md (462 -> 343 lines)
    Estimated 482 -> 379 tokens read on every use, 123 read only if needed
-warning: SKILL.md still has 343 lines, 323 over the limit of 20
+warning: SKILL.md still has 343 lines, 93 over the limit of 250
  --> .claude/skills/demo/SKILL.md
   = note: 4 lines of frontmatter
   = note: 77 lines of rules that the model must always see

@@ -28,6 +28,7 @@ fn a_sign_of_need_keeps_the_later_chapter() {
         ("Fill buckets", "", chapter("Buckets")),
         ("Demo", "", format!("## Buckets\n\n{}", code(40))),
         ("Demo", "", ending("Use the client shown above.")),
+        ("Demo", "", format!("## Buckets\n\nEvery request fills one.\n\n{}", code(70))),
         ("Demo", "", "## Buckets\n\nROWSROWS\n".to_owned()),
         ("Demo", "\n## Process\n\n1. Save it, as Bucket State says.\n\n", chapter("Bucket State")),
         (

@@ -294,7 +294,7 @@ fn a_skill_that_cannot_fit_is_not_scattered_over_many_files() {
         )
     };
     assert_eq!(moved("Demo", &chapters(7), 600).len(), 7);
-    assert_eq!(moved("Demo", &chapters(8), 670), ["Main ff", "Main gg", "Main hh"]);
+    assert!(moved("Demo", &chapters(8), 670).is_empty());
 }
 
 #[test]

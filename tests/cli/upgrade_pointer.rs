@@ -31,6 +31,15 @@ fn a_pointer_names_the_subject_if_the_heading_has_one() {
             "Pattern 5: Template Refs",
             "Read FILE before you work on Template Refs. The file covers: Add; Drop.",
         ),
+        (
+            "Python 2: Strings",
+            "Read FILE before you work on Python 2: Strings. The file covers: Add; Drop.",
+        ),
+        (
+            "“Smart” quotes",
+            "Read FILE before you work on “Smart” quotes. The file covers: Add; Drop.",
+        ),
+        ("`<Suspense>`", "Read FILE before you work on `<Suspense>`. The file covers: Add; Drop."),
         ("Advanced Features", "Read FILE before you work on any of these: Add; Drop."),
         ("Which queue is best?", "Read FILE before you work on any of these: Add; Drop."),
     ] {
@@ -63,12 +72,17 @@ fn a_subject_is_named_in_the_skills_language() {
 
 #[test]
 fn a_pointer_says_what_kind_of_block_left_a_step() {
-    for (language, expected) in [
-        ("markdown", "The template is in FILE. Read that file before you go on, and follow it."),
-        ("python", "The code is in FILE. Read that file before you go on."),
-        ("", "See FILE, and read it before you go on."),
+    for (lead_in, language, expected) in [
+        (
+            "Write:",
+            "markdown",
+            "The template is in FILE. Read that file before you go on, and follow it.",
+        ),
+        ("This is wrong:", "markdown", "See FILE, and read it before you go on."),
+        ("Run:", "python", "The code is in FILE. Read that file before you go on."),
     ] {
-        let step = format!("## Step 1\n\n```{language}\nROWS```\n\nWait for approval.\n");
+        let step =
+            format!("## Step 1\n\n{lead_in}\n\n```{language}\nROWS```\n\nWait for approval.\n");
         assert_eq!(pointer("--max-lines 30", &step), expected);
     }
 }
@@ -107,4 +121,10 @@ fn a_condition_is_no_pointers_lead_in_if_subsections_follow() {
     let section =
         format!("## Queues\n\nIf it is full, you get:\n\n{}### Limits\n\nFew.\n", code(60));
     assert_eq!(pointer("--split", &section), "Read FILE before you work on Queues.");
+}
+
+#[test]
+fn a_subject_under_examples_is_not_left_to_the_models_wish_for_an_example() {
+    let sections = format!("## Examples\n\n### Mine\n\n$ARGUMENTS\n\n### Queues\n\n{}", code(60));
+    assert_eq!(pointer("--max-lines 30", &sections), "Read FILE before you work on Queues.");
 }

@@ -83,7 +83,9 @@ fn section_cut(skill: &SectionedSkill, index: usize) -> Option<Cut> {
     let is_needed_part = skill.is_subsection(index)
         && headings::is_for_every_use(title)
         && !headings::is_optional(title);
-    if topic == Topic::Lookup && is_needed_part {
+    if is_needed_part
+        && (topic == Topic::Lookup || topic == Topic::Examples && Topic::of(title).is_none())
+    {
         return None;
     }
     let must_stay = |inner: usize| {
@@ -101,7 +103,7 @@ fn section_cut(skill: &SectionedSkill, index: usize) -> Option<Cut> {
     };
     // Do not move over two thirds of the skill into one file. Every use would have to read that
     // file, so nothing would be saved.
-    let is_most = |cut: &Cut| skill.is_most(cut.lines(skill));
+    let is_most = |cut: &Cut| skill.is_most_of_the_body(cut.lines(skill));
     let is_needed_step = |cut: &Cut| {
         // An earlier split has shortened the body, and must not make a short step look long.
         let is_short = cut.lines(skill) < LEAST_STEP

@@ -6,7 +6,6 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::fixed_text::is_code_language;
 use super::headings::{self, Topic};
 use super::movable::{HUGE, LONG, LONG_IN_SERIES, SectionedSkill, is_pointer_line, overlapping};
 use super::role::Role;
@@ -95,17 +94,18 @@ impl SectionedSkill<'_> {
     }
 
     /// Whether the section is a huge chapter that is most of the skill. Every use would have to read
-    /// such a file, so only the chapter's subsections may move. A use can do without examples.
+    /// such a file, so only the chapter's subsections may move. Examples and troubleshooting are an
+    /// exception, because most uses read neither.
     pub fn is_the_bulk(&self, index: usize) -> bool {
         let lines = self.lines(index);
         lines > HUGE
-            && self.is_most(lines)
+            && self.is_most_of_the_body(lines)
             && !self.inner(index).is_empty()
-            && Topic::of(self.title(index)) != Some(Topic::Examples)
+            && !matches!(Topic::of(self.title(index)), Some(Topic::Examples | Topic::Trouble))
     }
 
     /// Whether so many `lines` are over two thirds of the skill's body.
-    pub fn is_most(&self, lines: usize) -> bool {
+    pub fn is_most_of_the_body(&self, lines: usize) -> bool {
         lines * 3 > self.body_lines * 2
     }
 
@@ -267,7 +267,10 @@ impl SectionedSkill<'_> {
 
     /// Whether `span` has nothing but headings and code in a programming or data language.
     pub fn is_only_code(&self, span: &Range<usize>) -> bool {
-        let is_code = |block: &Block| is_code_language(block.fence_info(self.source).trim());
+        let is_code = |block: &Block| {
+            let language = block.fence_info(self.source).trim();
+            !["", "text", "txt", "plaintext", "markdown", "md"].contains(&language)
+        };
         self.has_code(span)
             && self.outline.blocks_in(span).iter().all(|block| match block.kind {
                 BlockKind::Code => is_code(block),
@@ -277,12 +280,21 @@ impl SectionedSkill<'_> {
 
     /// Whether the section's heading or first sentence says when the section applies.
     pub fn has_a_condition(&self, index: usize) -> bool {
+        headings::has_a_condition(self.title(index)) || is_condition(self.opening(index))
+    }
+
+    /// Whether the section's opening paragraph says that all or most uses need the section.
+    pub fn says_it_always_applies(&self, index: usize) -> bool {
+        let opening = self.opening(index);
+        opening.starts_with("Every ") || headings::mentions(opening, "most common|most used")
+    }
+
+    /// The paragraph directly below the section's heading, or an empty text if there is none.
+    fn opening(&self, index: usize) -> &str {
         let below = self.outline.headings[index].span.end..self.own_span(index).end;
         let first = self.outline.blocks_in(&below).first();
-        headings::has_a_condition(self.title(index))
-            || first.is_some_and(|block| {
-                block.kind == BlockKind::Paragraph && is_condition(&self.source[block.span.clone()])
-            })
+        let paragraph = first.filter(|block| block.kind == BlockKind::Paragraph);
+        paragraph.map_or("", |block| &self.source[block.span.clone()])
     }
 
     fn is_process(&self, index: usize) -> bool {

@@ -8,6 +8,7 @@ use super::content::is_condition;
 use super::headings::{self, Topic};
 use super::movable::SectionedSkill;
 use super::pin::Pin;
+use super::role::Role;
 use crate::base::text;
 use crate::relocate::sections::{self, InFile, Stay};
 use crate::skill::directives::{self, Directives};
@@ -168,10 +169,10 @@ impl Cut {
         skill.prose(&self.below_pointer()).any(|text| headings::mentions(text, CONTROL_FLOW))
     }
 
-    /// Whether SKILL.md would no longer mention one of the skill's scripts.
+    /// Whether the moved text is where the model learns of one of the skill's scripts.
     pub fn hides_a_script(&self, skill: &SectionedSkill) -> bool {
-        let moving = self.below_pointer();
-        skill.script_mentions.iter().any(|all| moving.start <= all.start && all.end <= moving.end)
+        let earlier = skill.script_mentions.partition_point(|offset| *offset < self.pointer_at);
+        skill.script_mentions.get(earlier).is_some_and(|offset| *offset < self.span.end)
     }
 
     /// The number of lines by which this cut shortens SKILL.md. Allows for the blank line that is
@@ -256,8 +257,14 @@ impl Cut {
             && self.follows_a_colon(skill)
             && moving.first().is_some_and(|block| block.kind == BlockKind::List);
         // The model reads an example only if it feels the need, so it might never learn of the script.
-        let loses_a_script = self.topic == Topic::Examples && self.hides_a_script(skill);
+        let is_example = self.topic == Topic::Examples
+            || skill.roles[self.index] == Role::Topic(Topic::Examples);
+        let loses_a_script = is_example && self.hides_a_script(skill);
+        // A question such as "Push anyway? [y/N]" must be asked even when nothing has failed.
+        let hides_a_question = self.topic == Topic::Trouble
+            && ["[y/N]", "[Y/n]"].iter().any(|mark| skill.source[self.span.clone()].contains(mark));
         !self.strands_a_subsection(skill)
+            && !hides_a_question
             && !loses_a_script
             && !hides_decisions
             && !hides_rules

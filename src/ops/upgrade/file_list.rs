@@ -32,9 +32,9 @@ const ORDERS: &str = "all|every|each|first|before|全部|所有|先";
 const INDEXES: &str =
     "reference|references|resources|files|documentation|资源|資源|参考|參考|リソース";
 
-/// The longest bulleted list or two-column table in a SKILL.md in which every entry names a
-/// reference file, most of which exist. A generated list does not count, and nor does a list of files that the
-/// model must read.
+/// The longest bulleted list or two-column table in a SKILL.md in which every entry names a file in
+/// `references/`. A generated list does not count, and nor does a list of files that the model must
+/// read.
 pub struct FileList<'a> {
     last_entry: Entry<'a>,
     /// The byte offset where the last entry's text ends.
@@ -84,6 +84,7 @@ impl<'a> FileList<'a> {
             entries.retain(|entry| entry.layout == outermost || header_lines > 0);
             let (count, end) = (entries.len(), block.span.start + list.len());
             let is_index = count >= LEAST_ITEMS
+                && entries.iter().any(|entry| entry.mention["path"].ends_with(".md"))
                 && !is_about_one_chapter(outline, block)
                 && !generated.iter().any(|span| span.contains(&block.span.start));
             Some((count, Self { last_entry: entries.pop().filter(|_| is_index)?, end }))

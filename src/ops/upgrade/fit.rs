@@ -12,12 +12,15 @@ use super::turns::{self, Turn};
 /// by its author.
 pub const MOST_FILES: usize = 14;
 
-/// A split that misses the limit may move needed text only if it makes at most this many files, and
-/// saves at least this percentage of SKILL.md.
-const MOST_FILES_ON_A_MISS: usize = 7;
+/// A split that misses the limit must still be worth its files. It is if it saves this percentage of
+/// SKILL.md.
 const GREAT_GAIN: usize = 50;
-/// The percentage of SKILL.md that a split must save if it does not get halfway to the limit.
-const LEAST_GAIN: usize = 25;
+/// It also is if it gets halfway to the limit, and ends at most this percentage over it. Further from
+/// the limit, the author must restructure the skill anyway, and the new files would be in the way.
+const NEAR_MISS: usize = 50;
+/// A split that misses the limit may move needed text only for a great gain, into at most this many
+/// files.
+const MOST_FILES_ON_A_MISS: usize = 7;
 
 /// The most turns to try, which keeps a huge skill fast to split.
 const MOST_TURNS: usize = 100;
@@ -46,11 +49,12 @@ pub fn fit(
     let mut choice = Choice { skill, required, turns: vec![] };
     choice.add_turns(allowed_turns(skill, &Scorer::new(skill), long, most), excess);
     let saved = choice.saving();
-    let is_great = saved * 100 >= lines * GREAT_GAIN && choice.cuts().len() <= MOST_FILES_ON_A_MISS;
-    if saved < excess && !is_great {
+    let is_great = |saving: usize| saving * 100 >= lines * GREAT_GAIN;
+    if saved < excess && !(is_great(saved) && choice.cuts().len() <= MOST_FILES_ON_A_MISS) {
         choice.turns.retain(|turn| turn.is_dispensable);
-        let least = excess.div_ceil(2).min(lines * LEAST_GAIN / 100);
-        return if choice.saving() >= least { choice.cuts() } else { asked };
+        let saving = choice.saving();
+        let is_near = excess.saturating_sub(saving) <= (excess / 2).min(most * NEAR_MISS / 100);
+        return if is_near || is_great(saving) { choice.cuts() } else { asked };
     }
     choice.drop_unnecessary_turns(excess.min(saved));
     choice.shorten_last_turn(excess);

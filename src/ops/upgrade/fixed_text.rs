@@ -16,6 +16,10 @@ use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{Block, BlockKind, Outline};
 
+/// The languages of code blocks in which an `@` starts a decorator.
+const WITH_DECORATORS: [&str; 7] =
+    ["python", "py", "typescript", "ts", "javascript", "java", "kotlin"];
+
 /// The byte ranges of text that Claude Code acts on only in SKILL.md, in file order: arguments,
 /// escaped arguments, shell injections (!`command`), `${CLAUDE_...}` variables and `@file`
 /// mentions.
@@ -40,9 +44,8 @@ pub fn body_only(
         .filter(|at| source[..*at].chars().next_back().is_none_or(char::is_whitespace))
         .map(|at| at..text::run_end(source, at, |c| !c.is_whitespace()))
         .filter(|span| {
-            let may_decorate =
-                code.fence_at(span.start).is_some_and(|fence| is_code_language(fence.language));
-            is_file(tree, &source[span.start + 1..span.end], may_decorate, project)
+            let language = code.fence_at(span.start).map(|fence| fence.language);
+            is_file(tree, &source[span.start + 1..span.end], language, project)
         });
     let mut found: Vec<_> = arguments.chain(injections).chain(variables).chain(files).collect();
     found.sort_by_key(|span| span.start);
@@ -95,30 +98,33 @@ fn arguments(source: &str, frontmatter: &Frontmatter, code: &Code) -> Vec<Range<
 /// Whether `placeholder` is the parameter of a Swift closure, as in `map { $0.id }`.
 fn is_closure_parameter(source: &str, code: &Code, placeholder: &Placeholder) -> bool {
     let start = placeholder.span.start;
-    let is_in_a_string =
-        source[text::line_near(source, start).start..start].matches('"').count() % 2 == 1
-            && !source[..start].ends_with("\\(");
-    code.fence_at(start).is_some_and(|fence| fence.language == "swift") && !is_in_a_string
+    let Some(fence) = code.fence_at(start).filter(|fence| fence.language == "swift") else {
+        return false;
+    };
+    let (above, before) =
+        (&source[fence.span.start..start], &source[text::line_near(source, start).start..start]);
+    let is_in_braces = above.rfind(['{', '}']).is_some_and(|at| above[at..].starts_with('{'));
+    let is_in_a_string = before.matches('"').count() % 2 == 1 && !before.ends_with("\\(");
+    is_in_braces && !is_in_a_string && !before.contains("//")
 }
 
-/// Whether `language`, from a code fence, names a programming or data language, and not plain text.
-pub fn is_code_language(language: &str) -> bool {
-    !["", "text", "txt", "plaintext", "markdown", "md"].contains(&language)
-}
-
-/// Whether `word`, the text after an `@`, could be a file path. `@param`, `@scope/package@1.x` and
-/// `@app.get("/")` are not paths. Neither is `@pytest.fixture` in a program's code.
-fn is_file(tree: Tree, word: &str, may_decorate: bool, project: &Path) -> bool {
+/// Whether `word`, the text after an `@`, could be a file path. `@param`, `@scope/package` and
+/// `@app.get("/")` are not paths. In a code block, which has a `language`, neither are
+/// `@scope/package@1.x` and Python's `@pytest.fixture`.
+fn is_file(tree: Tree, word: &str, language: Option<&str>, project: &Path) -> bool {
     let path = word
         .split('#')
         .next()
         .unwrap_or(word)
         .trim_end_matches(|c: char| !c.is_alphanumeric() && c != '/');
+    let may_decorate = language.is_some_and(|language| WITH_DECORATORS.contains(&language));
     let is_decorator = may_decorate && !path.contains('/') && !path.ends_with(".md");
-    let ending = path.rsplit_once('.').map_or("", |(_, ending)| ending);
-    let has_extension = ending.starts_with(char::is_alphabetic) && !path.contains('@');
-    let looks_like_one = has_extension && !is_decorator
-        || path.starts_with(['~', '/', '"', '.'])
+    let ends_in_a_version = path.rsplit_once('.').is_some_and(|(start, end)| {
+        start.ends_with(char::is_numeric) && (end == "x" || end.chars().all(char::is_numeric))
+    });
+    let is_package = language.is_some() && ends_in_a_version;
+    let looks_like_one = path.contains('.') && !is_decorator && !is_package
+        || path.starts_with(['~', '/', '"'])
         || path.ends_with('/');
     !path.is_empty() && (looks_like_one && !path.contains('(') || tree.exists(&project.join(path)))
 }

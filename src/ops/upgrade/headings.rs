@@ -46,7 +46,7 @@ const CORE: &str = "core|fundamental|fundamentals|minimal|basic|basics|structure
 const SIDE_TOPICS: &str = "install|installation|installing|scenarios|other|notes|specific|special|custom|\
                            multi|batch|support|tools|testing|mocking|integration|integrations|ci|deployment|production|\
                            monitoring|observability|maintenance|recovery|resume|migration|migrating|upgrading|extending|\
-                           comparison|compared|vs|real world|history|future|\
+                           comparison|compared|vs|real world|history|future|resources|benefits|attribution|\
                            安装|安裝|集成|部署|监控|監控|迁移|遷移|对比|场景|場景|インストール|連携|移行|比較";
 
 /// Words that could stand over any text.
@@ -56,7 +56,8 @@ const GENERIC: &str = "standard|basic|advanced|common|complete|full|simple|patte
 /// Words that announce several things without saying what they are about.
 const COLLECTIONS: &str = "features|techniques|topics|scenarios|tasks|operations|capabilities|workflows|notes|reference|\
                            references|appendix|guide|details|detailed|variations|cases|tips|additional|other|more|special|specific|\
-                           technical|commands|strategies|types|points|universal|general|key|core|real|world|language|framework|platform|and|参考|參考|附录|リファレンス";
+                           technical|commands|strategies|types|points|universal|general|key|core|real|world|language|framework|platform|and|\
+                           其他|高级功能|高級功能|その他|参考|參考|附录|リファレンス";
 
 const TOPICS: [(Topic, &str); 4] = [
     (Topic::Result, "template|templates|plantilla|模板|テンプレート"),
@@ -136,8 +137,9 @@ pub fn announces_rules(heading: &str) -> bool {
 
 /// Whether the heading says that rules follow, and names no subject of its own.
 pub fn announces_only_rules(heading: &str) -> bool {
-    mentions(heading, "rules|规则|規則|ルール")
-        && (!heading.is_ascii() || has_only(heading, &[RULES, GENERIC, "hard|key|general|golden"]))
+    mentions(heading, "规则|規則|ルール")
+        || mentions(heading, "rules")
+            && has_only(heading, &[RULES, GENERIC, "hard|key|general|golden"])
 }
 
 /// Whether the heading announces rules that a program follows, as "Alert Rules" does.
@@ -218,14 +220,16 @@ pub fn announces_reference(heading: &str) -> bool {
     mentions(heading, "reference|glossary|api|参考|參考|附录|术语|リファレンス")
 }
 
-/// Whether the heading's last word names something that the model looks at, and does not work on.
+/// Whether the heading names something that the model looks at, and does not work on.
 pub fn names_material(heading: &str) -> bool {
     let subject = heading.split(" (").next().unwrap_or(heading);
+    let last_word = subject.rsplit(' ').next().unwrap_or(subject);
     // In "Uploading with the API", the last word is not what the heading names.
-    let is_one_name = !mentions(subject, "the|a|an|with|via|for|from|to|in|on|using");
-    let last_word = subject.rsplit(' ').next().filter(|_| is_one_name);
-    let material = "changelog|history|version|template|snippets|toolkit|commands|catalog|table|schema|codes|list|guide";
-    last_word.is_some_and(|word| announces_reference(word) || mentions(word, material))
+    let is_one_name = !mentions(subject, "the|a|an|your|with|via|for|from|to|in|on|using");
+    let is_material = announces_reference(last_word)
+        || mentions(last_word, "history|snippets|toolkit|commands|catalog|codes")
+        || ["changelog", "version"].iter().any(|word| subject.eq_ignore_ascii_case(word));
+    is_one_name && is_material
 }
 
 pub fn names_the_core(heading: &str) -> bool {
@@ -273,8 +277,10 @@ pub fn without_step(heading: &str) -> &str {
 /// Removes a number, or a label such as "Part 3:" or "Appendix B —", from the start of `heading`.
 pub fn without_label(heading: &str) -> &str {
     let is_counter = |word: &str| word.len() == 1 || word.parse::<u8>().is_ok();
+    // In "Python 2: Strings", the number is a part of the subject.
+    let kinds = "part|section|chapter|appendix|pattern|case|option|scenario|recipe|method|strategy";
     after_label(without_number(heading), |label| {
-        label.split_once(' ').is_some_and(|(_, last)| is_counter(last))
+        label.split_once(' ').is_some_and(|(kind, last)| mentions(kind, kinds) && is_counter(last))
     })
 }
 

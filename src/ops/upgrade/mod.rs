@@ -22,6 +22,7 @@ mod pointer;
 mod role;
 mod run_example;
 mod sample;
+mod scripts;
 mod sets;
 mod settings;
 mod split;

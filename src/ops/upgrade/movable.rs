@@ -68,8 +68,8 @@ pub struct SectionedSkill<'a> {
     pub kept: Vec<usize>,
     /// The indexes of the sections that are named like one of the skill's reference files.
     pub with_own_file: BTreeSet<usize>,
-    /// For each of the skill's scripts, the byte range from its first mention to its last.
-    pub script_mentions: Vec<Range<usize>>,
+    /// For each of the skill's scripts, the byte offset where the model learns of it, in file order.
+    pub script_mentions: Vec<usize>,
     /// The indexes of the sections that a step refers to by their headings.
     pub called_by_name: BTreeSet<usize>,
     /// The byte ranges of the sections' own texts that list the skill's reference files.

@@ -63,6 +63,7 @@ impl<'a> Scorer<'a> {
             (15, is_topic && headings::names_the_core(title)),
             (15, is_topic && parent.is_some_and(gives_orders)),
             (15, is_topic && lines > HUGE),
+            (15, skill.says_it_always_applies(index)),
             (15, cut.hides_a_script(skill)),
             (10, cut.topic == Topic::Result),
             (10, is_topic && skill.is_procedure && !headings::announces_reference(title)),

@@ -56,24 +56,21 @@ pub fn line(
     // A lone part would pass for all that the file has.
     let is_listed = is_whole || topic == Topic::Lookup && (parts.len() > 1 || subject.is_none());
     parts.truncate(MOST_PARTS);
-    let mut code = skill.outline.code_blocks_in(&cut.below_pointer());
-    let is_markdown =
-        code.all(|block| ["markdown", "md"].contains(&block.fence_info(skill.source).trim()));
     let data = json!({
         "link": links::encode(&path),
         "path": path,
         "topic": topic,
-        "subject": subject,
-        "is_material": subject.is_some_and(headings::names_material),
+        "subject": subject.map(as_text),
+        "is_material": cut.topic == Topic::Lookup && subject.is_some_and(headings::names_material),
         "is_code": skill.is_only_code(&cut.below_pointer()),
-        "is_markdown": is_markdown && cut.topic == Topic::Block,
+        "is_form": cut.topic == Topic::Block && is_a_form(skill, cut),
         "has_lead_in": has_lead_in,
         "is_template": headings::announces_a_template(skill.title(cut.index)),
         "is_example": SampleKind::of(skill.title(cut.index)).is_some_and(SampleKind::is_example),
         "is_several": skill.title(cut.index).to_lowercase().contains("examples"),
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
-        "parts": is_listed.then(|| parts.join("; ")),
+        "parts": is_listed.then(|| Vec::from_iter(parts.into_iter().map(as_text)).join("; ")),
         "is_whole": is_whole,
         "arguments": skill.frontmatter.arguments(),
     });
@@ -86,15 +83,36 @@ fn is_a_topic(skill: &SectionedSkill, cut: &Cut) -> bool {
     let is_in_the_steps = skill
         .with_ancestors(cut.index)
         .any(|above| skill.roles[above] == Role::Process || section::is_step(skill.title(above)));
-    cut.topic == Topic::Lookup || cut.topic == Topic::Step && !is_in_the_steps
+    match cut.topic {
+        Topic::Step => !is_in_the_steps,
+        // A subsection under "Examples" may be the only guide to its subject.
+        Topic::Examples => Topic::of(skill.title(cut.index)).is_none(),
+        topic => topic == Topic::Lookup,
+    }
 }
 
-/// The words of the heading at `index` that can follow "before you work on". Returns `None` for a
-/// heading that is a sentence, or that names no subject, as "Advanced Features" does not.
+/// Whether `cut` moves a Markdown block that its step calls a template, or tells the model to write.
+fn is_a_form(skill: &SectionedSkill, cut: &Cut) -> bool {
+    let mut code = skill.outline.code_blocks_in(&cut.below_pointer());
+    let above = &skill.source[cut.span.start..cut.pointer_at];
+    code.all(|block| ["markdown", "md"].contains(&block.fence_info(skill.source).trim()))
+        && headings::mentions(above, "template|format|structure|write|create|generate")
+}
+
+/// Quotes the plain `words` of a heading as code, if Markdown would take a part of them for markup.
+fn as_text(words: &str) -> String {
+    let has_markup = words.contains(['[', '<', '*']) || words.contains("__");
+    if has_markup && !words.contains('`') { format!("`{words}`") } else { words.to_owned() }
+}
+
+/// The words of the heading at `index` that can follow "before you work on". Returns `None` if the
+/// heading is a sentence, or is as vague as "Advanced Features".
 fn subject<'a>(skill: &'a SectionedSkill, index: usize) -> Option<&'a str> {
-    let title = skill
-        .title(index)
-        .trim_start_matches(|c: char| !c.is_alphanumeric() && !c.is_ascii_graphic());
+    let title = skill.title(index);
+    let after_emoji = title
+        .split_once(' ')
+        .filter(|(first, _)| !first.contains(|c: char| c.is_alphanumeric() || c.is_ascii()));
+    let title = after_emoji.map_or(title, |(_, rest)| rest);
     let subject = headings::without_label(title).trim_end_matches([':', '：']);
     let first_word = subject.split(' ').next().unwrap_or_default();
     let is_a_sentence = subject.ends_with(['?', '？', '.', '。', '!'])

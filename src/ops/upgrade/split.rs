@@ -2,7 +2,6 @@
 //! that replaces the section.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -11,7 +10,7 @@ use super::cut::{self, Cut};
 use super::file_list::FileList;
 use super::headings::{self, Topic};
 use super::movable::{Kept, SectionedSkill};
-use super::{UpgradeOptions, choose, file_name, pointer, sample};
+use super::{UpgradeOptions, choose, file_name, pointer, sample, scripts};
 use crate::agents::claude;
 use crate::base::error::Result;
 use crate::base::{limits, paths, text};
@@ -192,31 +191,11 @@ fn sectioned_among<'a>(
     skill.has_file_list =
         FileList::find(plan.tree(), paths::parent(path), source, &skill.outline).is_some();
     skill.with_own_file = file_name::sections_with_a_file(&skill, path, files);
-    skill.script_mentions =
-        script_mentions(source, skill.frontmatter.body_start, paths::parent(path), files);
+    skill.script_mentions = scripts::main_mentions(&skill, paths::parent(path), files);
     for typed in &options.keep {
         skill.kept.extend(choose::to_keep(&skill, path, typed)?);
     }
     Ok(skill)
-}
-
-/// For each script among the `files` of the skill in `folder`, the byte range from its first mention
-/// in the body of `source` to its last.
-fn script_mentions(
-    source: &str,
-    body_start: usize,
-    folder: &Path,
-    files: &[PathBuf],
-) -> Vec<Range<usize>> {
-    let scripts = files.iter().filter(|file| paths::parent(file) == folder.join("scripts"));
-    let names = scripts.map(|script| paths::file_name(script)).filter(|name| name.contains('.'));
-    let Some(finder) = text::finder(Vec::from_iter(names)) else { return vec![] };
-    let mut mentions = BTreeMap::new();
-    for found in finder.find_iter(&source[body_start..]) {
-        let (start, end) = (body_start + found.start(), body_start + found.end());
-        mentions.entry(found.pattern()).or_insert(start..end).end = end;
-    }
-    mentions.into_values().collect()
 }
 
 /// Returns every path in the skill's folder, and the text of each Markdown file except the SKILL.md
