@@ -33,6 +33,7 @@ fn a_decorator_or_a_package_is_not_taken_for_a_file_to_include() {
         ("python", "@pytest.fixture", 1),
         ("python", "@notes.md", 0),
         ("python", "@src/app.py", 0),
+        ("vue", "<form @submit.prevent>", 1),
         ("sh", "@config.yaml", 0),
         ("sh", "@docs/logo@2x.png", 0),
         ("sh", "npm install @lhci/cli@0.12.x", 1),

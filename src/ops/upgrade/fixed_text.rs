@@ -16,9 +16,9 @@ use crate::syntax::code::Code;
 use crate::syntax::frontmatter::Frontmatter;
 use crate::syntax::outline::{Block, BlockKind, Outline};
 
-/// The languages of code blocks in which an `@` starts a decorator.
-const WITH_DECORATORS: [&str; 7] =
-    ["python", "py", "typescript", "ts", "javascript", "java", "kotlin"];
+/// The languages of code blocks in which an `@` starts a decorator, an event or a variable.
+const WITH_AT_SIGNS: &str =
+    "python py typescript ts tsx javascript js jsx java kotlin swift vue html razor ruby erb";
 
 /// The byte ranges of text that Claude Code acts on only in SKILL.md, in file order: arguments,
 /// escaped arguments, shell injections (!`command`), `${CLAUDE_...}` variables and `@file`
@@ -117,13 +117,13 @@ fn is_file(tree: Tree, word: &str, language: Option<&str>, project: &Path) -> bo
         .next()
         .unwrap_or(word)
         .trim_end_matches(|c: char| !c.is_alphanumeric() && c != '/');
-    let may_decorate = language.is_some_and(|language| WITH_DECORATORS.contains(&language));
-    let is_decorator = may_decorate && !path.contains('/') && !path.ends_with(".md");
+    let has_at_signs = WITH_AT_SIGNS.split(' ').any(|known| Some(known) == language);
+    let is_syntax = has_at_signs && !path.contains('/') && !path.ends_with(".md");
     let ends_in_a_version = path.rsplit_once('.').is_some_and(|(start, end)| {
         start.ends_with(char::is_numeric) && (end == "x" || end.chars().all(char::is_numeric))
     });
     let is_package = language.is_some() && ends_in_a_version;
-    let looks_like_one = path.contains('.') && !is_decorator && !is_package
+    let looks_like_one = path.contains('.') && !is_syntax && !is_package
         || path.starts_with(['~', '/', '"'])
         || path.ends_with('/');
     !path.is_empty() && (looks_like_one && !path.contains('(') || tree.exists(&project.join(path)))
