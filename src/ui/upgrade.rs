@@ -147,6 +147,9 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
             ));
         }
         warning = warning.help("shorten those parts, or raise `--max-lines`");
+        if floor.has_long_references {
+            warning = warning.help("to move the long reference sections anyway, use `--split` in place of `--max-lines`");
+        }
         let suggestions =
             floor.suggestions.iter().map(|(title, lines)| format!("\"{title}\" ({lines} lines)"));
         if !floor.suggestions.is_empty() {

@@ -420,3 +420,10 @@ fn troubleshooting_stays_if_it_has_a_question_for_the_user() {
         assert_eq!(moved_by("upgrade --split", &text, &[]).len(), moved, "{line}");
     }
 }
+
+#[test]
+fn a_split_that_is_far_from_its_limit_offers_to_split_without_one() {
+    let sandbox = Sandbox::with(&[(PAGE, &long("# Demo\n\nROWSROWSROWS\n## Examples\n\nROWS"))]);
+    sandbox.skill("upgrade --max-lines 20").exits(1).says("use `--split` in place of");
+    sandbox.skill("upgrade --split").ok().says("Moved \"Examples\"");
+}

@@ -40,6 +40,7 @@ fn a_pointer_names_the_subject_if_the_heading_has_one() {
             "Read FILE before you work on “Smart” quotes. The file covers: Add; Drop.",
         ),
         ("`<Suspense>`", "Read FILE before you work on `<Suspense>`. The file covers: Add; Drop."),
+        ("scan - Scan files", "Read FILE before you work on scan. The file covers: Add; Drop."),
         ("Advanced Features", "Read FILE before you work on any of these: Add; Drop."),
         ("Which queue is best?", "Read FILE before you work on any of these: Add; Drop."),
     ] {

@@ -23,6 +23,8 @@ pub struct Floor {
     pub generated_or_kept: usize,
     /// The number of lines that the allowed cuts would still save.
     pub could_move: usize,
+    /// Whether `--split` without a limit would move a section.
+    pub has_long_references: bool,
     /// The titles and line counts of the least needed sections that `--section` could still move.
     pub suggestions: Vec<(String, usize)>,
 }
@@ -63,6 +65,7 @@ impl Floor {
             body_only: lines(body_only),
             generated_or_kept: lines(generated_or_kept),
             could_move: cut::total_saving(skill, &allowed),
+            has_long_references: !long.is_empty(),
             suggestions: suggestions(skill, &scorer, &allowed),
         }
     }

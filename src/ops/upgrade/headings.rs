@@ -56,7 +56,7 @@ const GENERIC: &str = "standard|basic|advanced|common|complete|full|simple|patte
 /// Words that announce several things without saying what they are about.
 const COLLECTIONS: &str = "features|techniques|topics|scenarios|tasks|operations|capabilities|workflows|notes|reference|\
                            references|appendix|guide|details|detailed|variations|cases|tips|additional|other|more|special|specific|\
-                           technical|commands|strategies|types|points|universal|general|key|core|real|world|language|framework|platform|and|\
+                           technical|tooling|tools|helper|helpers|utilities|supported|commands|strategies|types|points|universal|general|key|core|real|world|language|framework|platform|and|\
                            其他|高级功能|高級功能|その他|参考|參考|附录|リファレンス";
 
 const TOPICS: [(Topic, &str); 4] = [

@@ -114,6 +114,8 @@ fn subject<'a>(skill: &'a SectionedSkill, index: usize) -> Option<&'a str> {
         .filter(|(first, _)| !first.contains(|c: char| c.is_alphanumeric() || c.is_ascii()));
     let title = after_emoji.map_or(title, |(_, rest)| rest);
     let subject = headings::without_label(title).trim_end_matches([':', '：']);
+    // In "scan - Scan the codebase", the words after the dash only explain the subject.
+    let subject = subject.split(" - ").next().unwrap_or(subject);
     let first_word = subject.split(' ').next().unwrap_or_default();
     let is_a_sentence = subject.ends_with(['?', '？', '.', '。', '!'])
         || headings::mentions(first_word, SENTENCE_STARTS)
