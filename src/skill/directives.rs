@@ -43,6 +43,7 @@ const DEMANDING: &str = r"(?x)
   | (?:^|[.!:;]\s)[^A-Za-z]*(?:(?-u:(?:CRITICAL|IMPORTANT|STOP|Always)\b)|Must(?:$|[*:]|\s[^H]))
   | ^[^A-Za-z]*(?i-u:(?:critical|important)(?:\s\w+)?\**:)
   | ^[^A-Za-z]*(?:[A-Z]+\ )?(?-u:WARNING\b)
+  | ^(?:Every\ [A-Za-z]+\ (?:must|should)|At\ any\ (?:point|time),)\x20
   | ^\*\*(?:Avoid\s|[^*:]{40,}\.\*\*)
   | (?i-u:\b(?:you|we)\s+must\b|\bmust\s+(?:always|include|follow|pass|run)\b)
   | 必须|必須|务必|務必|必ず(?:[^し]|し[^も])|[すせ]ること(?:$|[。*\s])|^[^\w]*(?:注意|重要)\**[:：]";
@@ -322,6 +323,8 @@ mod tests {
             "Always run the tests.",
             "**Critical constraints:**",
             "It must include a date.",
+            "Every plan should end with a list of files:",
+            "At any point, stop if the user says so.",
             "> **SECURITY WARNING**: these scripts share your keys",
         ] {
             assert!(Directives::All.are_in(line), "{line}");

@@ -427,3 +427,11 @@ fn a_split_that_is_far_from_its_limit_offers_to_split_without_one() {
     sandbox.skill("upgrade --max-lines 20").exits(1).says("use `--split` in place of");
     sandbox.skill("upgrade --split").ok().says("Moved \"Examples\"");
 }
+
+#[test]
+fn a_section_that_calls_itself_a_rule_stays() {
+    for (opening, moved) in [("This is a table.", 1), ("This is a hard rule.", 0)] {
+        let text = format!("# Demo\n\n## Reference\n\n{opening}\n\nROWS");
+        assert_eq!(moved_by("upgrade --split", &text, &[]).len(), moved, "{opening}");
+    }
+}

@@ -289,6 +289,13 @@ impl SectionedSkill<'_> {
         opening.starts_with("Every ") || headings::mentions(opening, "most common|most used")
     }
 
+    /// Whether the section opens with a sentence such as "This is a hard rule."
+    pub(super) fn calls_itself_a_rule(&self, index: usize) -> bool {
+        let sentence = self.opening(index).split('.').next().unwrap_or_default();
+        sentence.starts_with("This is ")
+            && headings::mentions(sentence, "hard rule|mandatory|non negotiable")
+    }
+
     /// The paragraph directly below the section's heading, or an empty text if there is none.
     fn opening(&self, index: usize) -> &str {
         let below = self.outline.headings[index].span.end..self.own_span(index).end;

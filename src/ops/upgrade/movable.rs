@@ -165,6 +165,7 @@ impl<'a> SectionedSkill<'a> {
                 false => headings::announces_rules(skill.title(index)),
             };
             let is_rules = is_announced
+                || skill.calls_itself_a_rule(index)
                 || !overlapping(&tagged_rules, &skill.outline.headings[index].span).is_empty()
                 || Directives::All.dominate(source, &skill.outline, &skill.own_span(index));
             skill.is_rules.push(!skill.is_title(index) && (is_inherited || is_rules));

@@ -53,8 +53,6 @@ pub fn line(
     };
     let mut parts = parts(skill, cut, subject.is_some());
     let is_whole = (2..=MOST_PARTS).contains(&parts.len()) && starts_early(skill, cut, parts[0]);
-    // A lone part would pass for all that the file has.
-    let is_listed = is_whole || topic == Topic::Lookup && (parts.len() > 1 || subject.is_none());
     parts.truncate(MOST_PARTS);
     let data = json!({
         "link": links::encode(&path),
@@ -70,7 +68,7 @@ pub fn line(
         "is_several": skill.title(cut.index).to_lowercase().contains("examples"),
         "when": placement.clause(language, &skill.frontmatter)?,
         "has_gap": cut.gaps() > 0,
-        "parts": is_listed.then(|| Vec::from_iter(parts.into_iter().map(as_text)).join("; ")),
+        "parts": (is_whole || topic == Topic::Lookup).then(|| Vec::from_iter(parts.into_iter().map(as_text)).join("; ")),
         "is_whole": is_whole,
         "arguments": skill.frontmatter.arguments(),
     });
