@@ -370,6 +370,9 @@ fn examples_stay_if_nothing_else_mentions_their_script() {
         );
         assert_eq!(moved_by("upgrade --split", &text, &[script]).len(), moved, "{intro}");
     }
+    let text = long("# Demo\n\n## Examples\n\n```sh\nscan.py -v\nROWS```\n");
+    let sandbox = Sandbox::with(&[(PAGE, &text), script]);
+    sandbox.skill("upgrade --split").ok().says("only examples mention one of the skill's scripts");
 }
 
 #[test]

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::cut::{self, Cut};
 use super::headings::{self, Topic};
 use super::movable::{Kept, SectionedSkill};
-use super::pin::Pin;
 use super::role::Role;
 use super::sample;
 use crate::skill::section;
@@ -20,17 +19,13 @@ const LEAST_STEP: usize = 60;
 /// The cuts that `--split` makes, in file order, and the long sections that it leaves in SKILL.md.
 pub fn long(skill: &SectionedSkill) -> (Vec<Cut>, Vec<Kept>) {
     let (long, mut kept) = skill.long_references();
-    let mut cuts = Vec::from_iter(long.into_iter().map(|index| Cut::of_section(skill, index)));
-    for cut in cuts.extract_if(.., |cut| !cut.is_clean(skill)) {
-        kept.push(Kept {
-            index: cut.index,
-            title: skill.title(cut.index).into(),
-            lines: skill.lines(cut.index),
-            pin: match skill.with_own_file.contains(&cut.index) {
-                true => Pin::HasOwnFile,
-                false => Pin::Entangled,
-            },
-        });
+    let mut cuts = vec![];
+    for index in long {
+        let (cut, title) = (Cut::of_section(skill, index), skill.title(index).into());
+        match cut.flaw(skill) {
+            Some(pin) => kept.push(Kept { index, title, lines: skill.lines(index), pin }),
+            None => cuts.push(cut),
+        }
     }
     let moving = BTreeSet::from_iter(cuts.iter().map(|cut| cut.index));
     cuts.retain(|cut| {

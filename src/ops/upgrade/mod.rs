@@ -11,6 +11,7 @@ mod file_list;
 mod file_name;
 mod fit;
 mod fixed_text;
+mod flaws;
 mod floor;
 mod headings;
 mod import;

@@ -25,6 +25,9 @@ pub enum Pin {
     /// A reference file has the section's name, so the author has already divided the text between
     /// the two. The user can still move the section with `--section`.
     HasOwnFile,
+    /// The section has examples, which the model may never read, and only examples mention one of the
+    /// skill's scripts. The user can still move the section with `--section`.
+    IntroducesScript,
     /// Too much of the section would have to stay behind, or the part that stays would make no sense
     /// alone. The user can still move the section with `--section`.
     Entangled,
@@ -33,7 +36,14 @@ pub enum Pin {
 impl Pin {
     /// Whether the user can move the section anyway, with `--section`.
     pub fn can_be_overruled(&self) -> bool {
-        matches!(self, Self::Rules | Self::NotReference | Self::HasOwnFile | Self::Entangled)
+        matches!(
+            self,
+            Self::Rules
+                | Self::NotReference
+                | Self::HasOwnFile
+                | Self::IntroducesScript
+                | Self::Entangled
+        )
     }
 }
 
@@ -61,6 +71,9 @@ impl fmt::Display for Pin {
             Self::Kept => f.write_str("the section was passed to `--keep`"),
             Self::Rules => f.write_str("the section states rules"),
             Self::HasOwnFile => f.write_str("a reference file already has a similar name"),
+            Self::IntroducesScript => {
+                f.write_str("only examples mention one of the skill's scripts")
+            }
             Self::Entangled => f.write_str("parts of the section are needed in SKILL.md"),
             Self::NotReference => f.write_str("every use of the skill may need the section"),
         }
