@@ -42,6 +42,8 @@ pub struct ProseLanguage(usize);
 struct LanguageManifest {
     name: String,
     headings: [String; 6],
+    /// The mark between the items of a list in a sentence, if it is not a semicolon and a space.
+    separator: Option<String>,
     /// A regex that matches one word of the language, or one character if the language has no
     /// spaces.
     word: String,
@@ -58,6 +60,7 @@ struct LanguageFolder {
     tag: &'static str,
     name: String,
     headings: [String; 6],
+    separator: Option<String>,
     word: Regex,
     foreign: Option<Regex>,
     marks: HashSet<char>,
@@ -66,12 +69,13 @@ struct LanguageFolder {
 impl LanguageFolder {
     fn read(folder: &'static Dir) -> Option<Self> {
         let source = folder.get_file(folder.path().join("language.json"))?.contents();
-        let LanguageManifest { name, headings, word, foreign, marks } =
+        let LanguageManifest { name, headings, separator, word, foreign, marks } =
             serde_json::from_slice(source).ok()?;
         Some(Self {
             tag: folder.path().to_str()?,
             name,
             headings,
+            separator,
             word: Regex::new(&word).ok()?,
             foreign: foreign.as_deref().map(Regex::new).transpose().ok()?,
             marks: marks.concat().chars().collect(),
@@ -130,6 +134,11 @@ impl ProseLanguage {
     /// Returns the language's name, written in that language.
     pub fn name(self) -> &'static str {
         &FOLDERS[self.0].name
+    }
+
+    /// Returns the mark between the items of a list in a sentence.
+    pub fn separator(self) -> &'static str {
+        FOLDERS[self.0].separator.as_deref().unwrap_or("; ")
     }
 
     pub fn heading(self, section: Section) -> &'static str {

@@ -1,7 +1,8 @@
 //! How `skill upgrade --max-lines` judges which sections the model needs least.
 
+use crate::support::Sandbox;
 use crate::upgrade_order::{code, moved};
-use crate::upgrade_split::moved_by;
+use crate::upgrade_split::{PAGE, long, moved_by};
 
 fn chapter(title: &str) -> String {
     format!("## {title}\n\n{}", code(70))
@@ -25,6 +26,10 @@ fn a_sign_of_need_keeps_the_later_chapter() {
     let ending = |text: &str| format!("{}{text}\n\n", chapter("Buckets"));
     for (description, start, last) in [
         ("Demo", "", chapter("Basic Buckets")),
+        ("Demo", "", chapter("Bucket Logic")),
+        ("Demo", "", chapter("检测逻辑")),
+        ("Demo", "", ending("### Main Loop\n\nOn.")),
+        ("Demo", "", chapter("Completion Criteria")),
         ("Fill buckets", "", chapter("Buckets")),
         ("Demo", "", format!("## Buckets\n\n{}", code(40))),
         ("Demo", "", ending("Use the client shown above.")),
@@ -112,4 +117,64 @@ fn a_chapter_takes_its_checklist_along_only_if_it_is_a_side_topic() {
     let with_checklist = |title| format!("{}### Checklist\n\n- Look twice.\n\n", chapter(title));
     assert_eq!(choice("Demo", "", &with_checklist("Custom Deployment")), "Custom Deployment");
     assert_eq!(choice("Fill buckets", "", &with_checklist("Basic Buckets")), "Queues");
+}
+
+#[test]
+fn short_chapters_move_in_place_of_a_step_if_they_save_the_last_lines() {
+    let steps = "## Step 1\n\nROWSROWS\n## Step 2\n\nROWSROWS\n## Step 3\n\nGo.\n\n";
+    let sections = format!("{steps}## Examples\n\n{}## Monitoring\n\n{}", code(30), code(11));
+    assert_eq!(moved("Demo", &sections, 25), ["Examples"]);
+    assert_eq!(moved("Demo", &sections, 35), ["Examples", "Monitoring"]);
+    assert_eq!(moved("Demo", &sections, 50), ["Step 2"]);
+}
+
+#[test]
+fn a_short_chapter_completes_a_split_but_does_not_start_one() {
+    let short = format!("## Monitoring\n\n{}", code(11));
+    let both = format!("## Examples\n\n{}{short}", code(30));
+    assert_eq!(moved("Demo", &both, 35), ["Examples", "Monitoring"]);
+    assert!(moved("Demo", &short, 5).is_empty());
+}
+
+#[test]
+fn a_split_that_misses_its_limit_must_save_a_tenth_of_the_file() {
+    let sections = |rows| format!("{}\n## Examples\n\n{}", "ROWS".repeat(rows), code(30));
+    assert_eq!(moved("Demo", &sections(1), 35), ["Examples"]);
+    assert!(moved("Demo", &sections(6), 35).is_empty());
+}
+
+#[test]
+fn numbered_error_handling_moves_before_the_steps_beside_it() {
+    let steps = format!("### 1. Scan\n\n{0}### 2. Report\n\n{0}", code(70));
+    let sections = format!("## Instructions\n\n{steps}### 3. Error Handling\n\n{}", code(40));
+    assert_eq!(moved("Demo", &sections, 30), ["3. Error Handling"]);
+}
+
+#[test]
+fn a_steps_workflows_move_only_if_they_are_lettered_alternatives() {
+    let step = |labels: [&str; 2]| {
+        let workflows = labels.map(|label| format!("### Workflow {label}: Fix\n\n{}", code(25)));
+        format!("## Step 1\n\nAsk the user.\n\n{}", workflows.concat())
+    };
+    assert_eq!(moved("Demo", &step(["A", "B"]), 30), ["Workflow A: Fix", "Workflow B: Fix"]);
+    assert_eq!(moved("Demo", &step(["1", "2"]), 30), ["Step 1"]);
+}
+
+#[test]
+fn a_file_of_the_skills_project_is_no_example_whatever_its_name() {
+    assert_eq!(choice("Demo", &format!("\n{}", chapter("src/example.rs")), ""), "Queues");
+}
+
+#[test]
+fn a_steps_code_moves_before_the_output_format() {
+    let steps = format!("## Step 1\n\nGo.\n\n## Step 2\n\nGo.\n\n## Step 3\n\n{}", code(70));
+    let sections = format!("{}{steps}## Output Format\n\n```text\nROWS```\n", "ROWS".repeat(9));
+    assert_eq!(moved("Demo", &sections, 30), ["Step 3"]);
+}
+
+#[test]
+fn a_chapter_that_is_most_of_the_skill_is_not_suggested_whole() {
+    let text = "# Demo\n\n## Usage\n\n### Add\n\nROWS\n### Drop\n\nROWS";
+    let said = Sandbox::with(&[(PAGE, &long(text))]).skill("upgrade --max-lines 100").stderr;
+    assert!(said.contains("to move it: \"Drop\" (52 lines), \"Add\" (52 lines)"), "{said}");
 }

@@ -178,8 +178,11 @@ const LINK: &str = "[references/api.md](references/api.md)";
 
 #[test]
 fn a_closing_remark_stays() {
-    for remark in ["**Remember**: keep it simple.", "This deployment skill provides safe releases."]
-    {
+    for remark in [
+        "**Remember**: keep it simple.",
+        "This deployment skill provides safe releases.",
+        "This careful approach ensures safe releases.",
+    ] {
         assert_eq!(
             after_split(&format!("## API\n\nROWS\n{remark}\n")),
             format!("## API\n\nRead {LINK} when you need the API.\n\n{remark}\n")

@@ -22,6 +22,11 @@ fn a_pointer_names_the_subject_if_the_heading_has_one() {
         ("Queues", "Read FILE before you work on Queues. The file covers: Add; Drop."),
         ("🚀 Part 2: Queues", "Read FILE before you work on Queues. The file covers: Add; Drop."),
         ("CLI Reference", "Read FILE when you need the CLI Reference. The file covers: Add; Drop."),
+        ("Resources", "Read FILE when you need the Resources. The file covers: Add; Drop."),
+        (
+            "Case Study: Mail",
+            "Read FILE when you need the Case Study: Mail. The file covers: Add; Drop.",
+        ),
         ("Changelog", "Read FILE when you need the Changelog. The file covers: Add; Drop."),
         (
             "Uploads via the API",
@@ -72,6 +77,15 @@ fn a_subject_is_named_in_the_skills_language() {
 }
 
 #[test]
+fn a_pointer_lists_its_parts_with_the_languages_own_mark() {
+    let section = format!("## 队列\n\n### 添加\n\n行\n\n### 删除\n\n{}", code(60));
+    for (language, list) in [("zh-Hans", "添加；删除。"), ("ja", "添加、删除。")] {
+        let pointer = pointer(&format!("--split --language {language}"), &section);
+        assert!(pointer.ends_with(list), "{pointer}");
+    }
+}
+
+#[test]
 fn a_pointer_says_what_kind_of_block_left_a_step() {
     for (lead_in, language, expected) in [
         (
@@ -80,7 +94,13 @@ fn a_pointer_says_what_kind_of_block_left_a_step() {
             "The template is in FILE. Read that file before you go on, and follow it.",
         ),
         ("This is wrong:", "markdown", "See FILE, and read it before you go on."),
-        ("Run:", "python", "The code is in FILE. Read that file before you go on."),
+        ("Run:", "python", "The code is in FILE. Read that file before you do this step."),
+        ("For a hotfix:", "python", "In that case, read FILE before you go on."),
+        (
+            "For each file:",
+            "python",
+            "The code is in FILE. Read that file before you do this step.",
+        ),
     ] {
         let step =
             format!("## Step 1\n\n{lead_in}\n\n```{language}\nROWS```\n\nWait for approval.\n");
@@ -95,6 +115,16 @@ fn a_steps_lead_in_moves_with_the_table_that_it_introduces() {
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --max-lines 70").ok();
     assert!(sandbox.read(PAGE).contains("## Step 1\n\nBefore you do this step, read its detail"));
+}
+
+#[test]
+fn a_steps_number_does_not_shorten_its_files_name() {
+    let step =
+        format!("## Step 4: Deploy Splunk and Sentinel Detection Query Packs\n\n{}", code(60));
+    let sandbox = Sandbox::with(&[(PAGE, &long(&format!("# Demo\n\nROWS\n{step}")))]);
+    sandbox.skill("upgrade --max-lines 70").ok();
+    let name = "references/step-4-deploy-splunk-and-sentinel-detection-query-packs.md";
+    assert!(sandbox.read(PAGE).contains(name), "{}", sandbox.read(PAGE));
 }
 
 #[test]

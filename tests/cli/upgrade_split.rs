@@ -517,7 +517,7 @@ fn a_step_keeps_its_instructions_and_its_approval_when_its_long_block_moves() {
         long(&format!("# Demo\n\n{step}## Step 2\n\nROWS\nIf it fails, go back to step 1.\n"));
     let sandbox = Sandbox::with(&[(PAGE, &text)]);
     sandbox.skill("upgrade --max-lines 70").ok();
-    let pointer = "The code is in [references/step-1.md](references/step-1.md). Read that file before you go on.\n";
+    let pointer = "The code is in [references/step-1.md](references/step-1.md). Read that file before you do this step.\n";
     let block = long("```json\nROWS```\n");
     assert_eq!(sandbox.read(PAGE), text.replace(&block, pointer));
     assert_eq!(
@@ -594,6 +594,7 @@ fn a_section_moves_whole_with_its_own_rules_and_fences() {
 fn the_authors_list_of_files_gains_the_new_file_in_its_own_style() {
     for (item, added) in [
         ("- **`references/a.md`** - One", "- **`references/glossary.md`** - Glossary"),
+        ("- references/a.md -- One", "- references/glossary.md -- Glossary"),
         ("* references/a.md", "* references/glossary.md"),
         ("- [One](references/a.md): The first", "- [Glossary](references/glossary.md)"),
         (

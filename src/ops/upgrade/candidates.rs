@@ -12,6 +12,9 @@ use crate::skill::section;
 /// A section must shorten SKILL.md by at least this many lines to be worth an extra file read.
 pub const LEAST_SAVING: usize = 15;
 
+/// The least saving of a chapter that brings SKILL.md within its limit.
+const LEAST_LAST_SAVING: usize = 10;
+
 /// The fewest lines that a step must have to move, unless it is a fifth of the body. Every use reads
 /// a step, so a short step costs more as a file than it saves.
 const LEAST_STEP: usize = 60;
@@ -39,9 +42,8 @@ pub fn long(skill: &SectionedSkill) -> (Vec<Cut>, Vec<Kept>) {
 pub fn all(skill: &SectionedSkill, long: &[Cut]) -> Vec<Cut> {
     let roles = &skill.roles;
     let is_long = |index: &usize| long.binary_search_by_key(index, |cut| cut.index).is_ok();
-    let can_move = |index: &usize| skill.own_pin(*index).is_none() && !skill.is_pointer(*index);
     let mut cuts = long.to_vec();
-    for index in skill.indices().filter(|index| can_move(index) && !is_long(index)) {
+    for index in unpinned(skill).filter(|index| !is_long(index)) {
         if roles[index] == Role::Topic(Topic::Step) {
             cuts.extend(Cut::of_longest_block(skill, index));
         }
@@ -58,6 +60,19 @@ pub fn all(skill: &SectionedSkill, long: &[Cut]) -> Vec<Cut> {
     cuts
 }
 
+/// The chapters that may move to save the last few lines. Most of them are too short to be worth a
+/// file otherwise.
+pub fn for_last_lines(skill: &SectionedSkill) -> Vec<Cut> {
+    let is_chapter = |index: &usize| !skill.is_subsection(*index) && skill.series[*index].is_none();
+    let cuts = unpinned(skill).filter(is_chapter).filter_map(|index| section_cut(skill, index));
+    cuts.filter(|cut| !cut.topic.is_read_at_a_step() && cut.saving(skill) >= LEAST_LAST_SAVING)
+        .collect()
+}
+
+fn unpinned(skill: &SectionedSkill) -> impl Iterator<Item = usize> {
+    skill.indices().filter(|index| skill.own_pin(*index).is_none() && !skill.is_pointer(*index))
+}
+
 /// The cut for the section at `index`, if the whole section can move. For a step, the text above its
 /// first subheading may move alone.
 fn section_cut(skill: &SectionedSkill, index: usize) -> Option<Cut> {
@@ -69,7 +84,7 @@ fn section_cut(skill: &SectionedSkill, index: usize) -> Option<Cut> {
         Role::EveryUse | Role::Process => return None,
         Role::Topic(Topic::Step) => Topic::Step,
         Role::Topic(Topic::Lookup) if section::is_step(skill.title(index)) => Topic::Step,
-        _ if skill.is_list_entry(index) => return None,
+        _ if skill.is_list_entry(index) && !skill.is_an_aside(index) => return None,
         Role::Topic(topic) => topic,
         Role::Unknown if skill.is_reference(index) || !skill.is_subsection(index) => Topic::Lookup,
         Role::Unknown => return None,

@@ -163,6 +163,20 @@ impl SectionedSkill<'_> {
             && !self.source[self.span(index)].lines().any(|line| definition(bare(line)).is_some())
     }
 
+    /// Whether the heading says that the section is examples, troubleshooting or optional, and its
+    /// parent's does not. Such a section is unlike its siblings, so it can move without them.
+    pub fn is_an_aside(&self, index: usize) -> bool {
+        let says_so = |index: usize| {
+            let title = self.title(index);
+            matches!(Topic::of(title), Some(Topic::Examples | Topic::Trouble))
+                || headings::is_optional(title)
+                || self.handles_failed_steps(index)
+        };
+        says_so(index)
+            && self.series[index].is_none()
+            && !self.parent_section(index).is_some_and(says_so)
+    }
+
     /// Whether the section is one short entry of a numbered list of subsections, such as the third
     /// of "Top 8 errors". Moving one entry alone would leave a hole in the list.
     pub fn is_list_entry(&self, index: usize) -> bool {
@@ -207,7 +221,7 @@ impl SectionedSkill<'_> {
             && (headings::names_a_workflow(self.title(index)) && self.lines(index) > LONG_IN_SERIES
                 || (index..self.inner(index).end).any(|part| self.is_process(part))
                     && self.lines(index) > LONG)
-            && !is_in_a_step
+            && (!is_in_a_step || headings::is_an_alternative(self.title(index)))
     }
 
     /// Whether the section is a part of the document that the skill writes: it is under a heading
@@ -346,6 +360,14 @@ pub fn is_condition(sentence: &str) -> bool {
     CONDITIONS.split('|').any(|word| {
         sentence.strip_prefix(word).is_some_and(|rest| rest.starts_with(' ') || !word.is_ascii())
     })
+}
+
+/// Whether `line` is a condition that some uses of a skill do not meet. "For each file" and "After
+/// the build" are not.
+pub fn names_a_case(line: &str) -> bool {
+    is_condition(line)
+        && !line.contains(". ")
+        && !headings::mentions(line, "each|every|all|example|before|after|when")
 }
 
 fn names_a_reference(line: &str) -> bool {

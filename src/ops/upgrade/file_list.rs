@@ -21,7 +21,7 @@ const LEAST_ITEMS: usize = 2;
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
         ^(?<start>[*`]*) (?:\[(?<label>[^\]]*)\]\()? (?<dot>\./)? (?<path>references/[^\s`*)]+\.\w+) (?<end>\)?[*`]*)
-        (?: (?<joint>:\ |\ [-–—]\ ) | \s*$ )";
+        (?: (?<joint>:\ |\ (?:--|[-–—])\ ) | \s*$ )";
     Regex::new(pattern).expect("the pattern is valid")
 });
 

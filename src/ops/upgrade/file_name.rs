@@ -24,18 +24,20 @@ fn file_stem(title: &str) -> String {
         lower.split(['(', '（']).next().filter(|start| !start.trim().is_empty()).unwrap_or(&lower);
     let mut words =
         Vec::from_iter(short.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()));
-    if words.len() > NAME_WORDS {
+    // A label such as "Step 3" does not count, because it says nothing about the subject.
+    let most = NAME_WORDS + if headings::without_step(title) == title { 0 } else { 2 };
+    if words.len() > most {
         let is_joint = |word: &&str| {
             "and or for of with to from in on based by the a an"
                 .split(' ')
                 .any(|joint| joint == *word)
         };
         words.truncate(
-            words[..=NAME_WORDS]
+            words[..=most]
                 .iter()
                 .rposition(is_joint)
-                .filter(|end| *end > 2)
-                .unwrap_or(NAME_WORDS),
+                .filter(|end| *end + NAME_WORDS > most + 2)
+                .unwrap_or(most),
         );
         while words.len() > 1 && words.pop_if(|word| is_joint(word)).is_some() {}
     }

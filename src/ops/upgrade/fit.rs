@@ -1,6 +1,8 @@
 //! Chooses more sections to move out of SKILL.md, until the file fits in `--max-lines`. The text
 //! that the model needs least moves first.
 
+use std::cell::LazyCell;
+
 use super::candidates::{self, LEAST_SAVING};
 use super::cut::{self, Cut};
 use super::headings::Topic;
@@ -18,6 +20,8 @@ const GREAT_GAIN: usize = 50;
 /// It also is if it gets halfway to the limit, and ends at most this percentage over it. Further from
 /// the limit, the author must restructure the skill anyway, and the new files would be in the way.
 const NEAR_MISS: usize = 50;
+/// A near miss must also save this percentage of SKILL.md. A smaller gain is no reason to add a file.
+const LEAST_GAIN: usize = 10;
 /// A split that misses the limit may move needed text only for a great gain, into at most this many
 /// files.
 const MOST_FILES_ON_A_MISS: usize = 7;
@@ -27,6 +31,11 @@ const MOST_TURNS: usize = 100;
 
 /// The highest need of a topic that may move to shorten SKILL.md by a few lines.
 const MOST_NEED: isize = 45;
+
+/// The most short chapters that may save the last few lines.
+const MOST_LAST_TURNS: usize = 2;
+/// A chapter with this need stays, even if SKILL.md then misses its limit.
+const MOST_LAST_NEED: isize = 70;
 
 /// A group of needed sections is broken up if the split saves this many lines more than it must.
 const MOST_OVERSHOOT: usize = 200;
@@ -47,13 +56,14 @@ pub fn fit(
     let lines = skill.source.lines().count();
     let excess = lines.saturating_sub(most);
     let mut choice = Choice { skill, required, turns: vec![] };
-    choice.add_turns(allowed_turns(skill, &Scorer::new(skill), long, most), excess);
+    choice.add_turns(long, most, excess);
     let saved = choice.saving();
     let is_great = |saving: usize| saving * 100 >= lines * GREAT_GAIN;
     if saved < excess && !(is_great(saved) && choice.cuts().len() <= MOST_FILES_ON_A_MISS) {
         choice.turns.retain(|turn| turn.is_dispensable);
         let saving = choice.saving();
-        let is_near = excess.saturating_sub(saving) <= (excess / 2).min(most * NEAR_MISS / 100);
+        let is_near = excess.saturating_sub(saving) <= (excess / 2).min(most * NEAR_MISS / 100)
+            && saving * 100 >= lines * LEAST_GAIN;
         return if is_near || is_great(saving) { choice.cuts() } else { asked };
     }
     choice.drop_unnecessary_turns(excess.min(saved));
@@ -100,22 +110,50 @@ impl Choice<'_> {
         cut::total_saving(self.skill, &self.cuts())
     }
 
-    /// Adds from `turns` until `excess` lines are saved.
-    fn add_turns(&mut self, turns: Vec<Turn>, excess: usize) {
-        let mut saved = self.saving();
-        for turn in turns.into_iter().take(MOST_TURNS) {
-            if saved >= excess {
+    /// Adds the allowed turns until `excess` lines are saved, which leaves `most` lines.
+    ///
+    /// Every use reads a step, so moving one saves no tokens. If only a few lines are missing, short
+    /// chapters move in its place. They also complete a split that would narrowly miss its limit.
+    fn add_turns(&mut self, long: &[Cut], most: usize, excess: usize) {
+        let (skill, scorer) = (self.skill, Scorer::new(self.skill));
+        let short = LazyCell::new(|| turns::for_last_lines(skill, &scorer));
+        for turn in allowed_turns(skill, &scorer, long, most).into_iter().take(MOST_TURNS) {
+            let is_needed_step = turn.cuts[0].topic == Topic::Step && !turn.is_dispensable;
+            if self.saving() >= excess || is_needed_step && self.finish(&short, turn.need, excess) {
+                return;
+            }
+            self.add(turn, LEAST_SAVING);
+        }
+        if self.saving() < excess && !self.turns.is_empty() {
+            self.finish(&short, MOST_LAST_NEED, excess);
+        }
+    }
+
+    /// Adds `turn`, unless it saves fewer than `least` more lines or makes too many files.
+    fn add(&mut self, turn: Turn, least: usize) {
+        let before = self.saving();
+        self.turns.push(turn);
+        let files = self.cuts().len() + self.skill.earlier_files;
+        if self.saving() < before + least || files > MOST_FILES {
+            self.turns.pop();
+        }
+    }
+
+    /// Tries to save `excess` lines by adding a few of the `short` turns, each with less than
+    /// `most_need`. If they are not enough, adds none and returns `false`.
+    fn finish(&mut self, short: &[Turn], most_need: isize, excess: usize) -> bool {
+        let chosen = self.turns.len();
+        for turn in short.iter().take(MOST_TURNS).take_while(|turn| turn.need < most_need) {
+            self.add(turn.clone(), 1);
+            if self.saving() >= excess {
+                return true;
+            }
+            if self.turns.len() == chosen + MOST_LAST_TURNS {
                 break;
             }
-            self.turns.push(turn);
-            let total = self.saving();
-            let files = self.cuts().len() + self.skill.earlier_files;
-            if total >= saved + LEAST_SAVING && files <= MOST_FILES {
-                saved = total;
-            } else {
-                self.turns.pop();
-            }
         }
+        self.turns.truncate(chosen);
+        false
     }
 
     /// Leaves the first sections of the last turn in SKILL.md, if they are needed and far more than

@@ -203,8 +203,7 @@ pub fn labels_a_heading(source: &str, block: &Block) -> bool {
 pub fn footer(source: &str, outline: &Outline) -> Option<usize> {
     const MOST_LINES: usize = 10;
     static REMARK: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r"^\**(?:Remember[:,* ]|This (?:\S+ ){0,4}(?:skill|system) (?:provides|ensures) )";
+        let pattern = r"^\**(?:Remember[:,* ]|This (?:\S+ ){0,4}(?:skill|system|approach|guide) (?:provides|ensures) )";
         Regex::new(pattern).expect("the pattern is valid")
     });
     let remark = outline.blocks.last().filter(|last| {

@@ -72,11 +72,17 @@ impl Floor {
 }
 
 /// The sections that the user could move with `--section`, with the least needed first. A subsection
-/// is not listed if its parent can move. A section that states rules or leads to other files is not
-/// listed, because it should stay. The `allowed` cuts come late, because they are not enough to fit.
+/// is not listed if its parent can move. A section that states rules, leads to other files or is
+/// most of the skill is not listed, because it should stay. The `allowed` cuts come late, because
+/// they are not enough to fit.
 fn suggestions(skill: &SectionedSkill, scorer: &Scorer, allowed: &[Cut]) -> Vec<(String, usize)> {
-    let can_move =
-        |index: usize| skill.pin(index).is_none() && !skill.leads_to_files(&skill.own_span(index));
+    let is_the_core =
+        |index: usize| skill.lines(index) * 2 > skill.body_lines && !skill.inner(index).is_empty();
+    let can_move = |index: usize| {
+        skill.pin(index).is_none()
+            && !skill.leads_to_files(&skill.own_span(index))
+            && !is_the_core(index)
+    };
     let movable = Vec::from_iter(skill.indices().map(can_move));
     let outermost = skill.indices().filter(|index| {
         movable[*index] && !skill.with_ancestors(*index).skip(1).any(|above| movable[above])

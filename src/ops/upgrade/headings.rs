@@ -19,8 +19,8 @@ const IN_TURN: &str = "step|phase|stage|task|part|layer|tier|round|pass|gate|wav
 /// lists.
 const RULES: &str = "rule|rules|principle|principles|law|laws|constraints|guidelines|guardrails|boundaries|policy|must|always|\
                      never|cannot|do not|don t|don ts|donts|not to|critical|important|mandatory|safety|forbidden|prohibited|\
-                     restrictions|warning|warnings|dangerous|definition of done|every session|every run|every time|non negotiable|non negotiables|hard gate|red flags|\
-                     禁止|원칙|규칙|금지|правила|запрет|reglas|regras|règles|regeln|regole|regels|kurallar|zasady|原则|规则|必须|原則|規則|必須|约束|注意|红线|铁律|ルール|制約";
+                     restrictions|warning|warnings|dangerous|definition of done|completion criteria|every session|every run|every time|non negotiable|non negotiables|hard gate|red flags|\
+                     禁止|원칙|규칙|금지|правила|запрет|reglas|regras|règles|regeln|regole|regels|kurallar|zasady|原则|规则|必须|原則|規則|必須|约束|注意|红线|铁律|完成标准|完成標準|完成条件|完成條件|完了条件|ルール|制約";
 
 /// Words that mark a section as needed on every use of the skill, unless the section is inside a
 /// single step.
@@ -40,7 +40,8 @@ const CATALOGUES: &str =
 /// Words that often mark what a skill is mainly for, or the groundwork for its other sections. They
 /// are weaker signs than [`EVERY_USE`].
 const CORE: &str = "core|fundamental|fundamentals|minimal|basic|basics|structure|hierarchy|format|selection|protocol|\
-                    scoring|criteria|quality|verification|checks|summary|final|main|key|running|writing|coding|prevention|architecture|核心|基本";
+                    scoring|criteria|quality|verification|checks|summary|final|main|key|running|writing|coding|prevention|architecture|\
+                    logic|algorithm|calculation|核心|基本|总结|總結|逻辑|邏輯|算法|架构|架構|结构|結構|规范|規範";
 
 /// Words that often mark a topic which only some uses of a skill touch.
 const SIDE_TOPICS: &str = "install|installation|installing|scenarios|other|notes|specific|special|custom|\
@@ -102,6 +103,10 @@ pub enum Topic {
 
 impl Topic {
     pub fn of(heading: &str) -> Option<Self> {
+        // The skill's project needs a file such as `src/example.rs`, whatever its name says.
+        if is_a_path(heading) {
+            return None;
+        }
         let (topic, words) = TOPICS.iter().find(|(_, words)| mentions(heading, words))?;
         let is_about_a_subject = match topic {
             // "OAuth (Google example)" is about OAuth.
@@ -129,6 +134,11 @@ impl Topic {
     pub fn is_read_at_a_step(self) -> bool {
         !matches!(self, Self::Trouble | Self::Examples | Self::Lookup)
     }
+}
+
+fn is_a_path(heading: &str) -> bool {
+    heading.chars().all(|c| c.is_ascii_graphic())
+        && heading.rsplit_once('/').is_some_and(|(_, name)| name.contains('.'))
 }
 
 pub fn announces_rules(heading: &str) -> bool {
@@ -164,7 +174,7 @@ pub fn announces_output(heading: &str) -> bool {
 
 /// Whether the heading says that its section is the heart of the skill.
 pub fn is_central(heading: &str) -> bool {
-    mentions(heading, "core|main|most used")
+    mentions(heading, "core|main|most used|核心")
 }
 
 pub fn announces_a_template(heading: &str) -> bool {
@@ -227,7 +237,11 @@ pub fn names_material(heading: &str) -> bool {
     // In "Uploading with the API", the last word is not what the heading names.
     let is_one_name = !mentions(subject, "the|a|an|your|with|via|for|from|to|in|on|using");
     let is_material = announces_reference(last_word)
-        || mentions(last_word, "history|snippets|toolkit|commands|catalog|codes")
+        || mentions(
+            last_word,
+            "history|snippets|toolkit|commands|catalog|codes|resources|references|studies|tips",
+        )
+        || subject.to_lowercase().starts_with("case study")
         || ["changelog", "version"].iter().any(|word| subject.eq_ignore_ascii_case(word));
     is_one_name && is_material
 }
@@ -316,11 +330,21 @@ pub fn series(outline: &Outline, parents: &[Option<usize>]) -> Vec<Option<usize>
 fn series_stem(heading: &str) -> Option<&str> {
     let is_number = |c: char| c.is_numeric() || "一二三四五六七八九十".contains(c);
     let label = heading.split_once(": ").map_or("", |(label, _)| label);
-    match label.rsplit_once(' ') {
-        Some((stem, letter)) if matches!(letter.as_bytes(), [b'A'..=b'Z']) => Some(stem),
-        None if names_a_workflow(label) => Some(label),
-        _ => heading.split_once(is_number).map(|(stem, _)| stem),
+    if !label.contains(' ') && names_a_workflow(label) {
+        return Some(label);
     }
+    lettered_stem(heading).or_else(|| Some(heading.split_once(is_number)?.0))
+}
+
+/// Whether the heading has a letter, as "Workflow B: Restore" has. Authors number the parts of a
+/// step, and give letters to the alternatives.
+pub fn is_an_alternative(heading: &str) -> bool {
+    lettered_stem(heading).is_some()
+}
+
+fn lettered_stem(heading: &str) -> Option<&str> {
+    let (stem, letter) = heading.split_once(": ")?.0.rsplit_once(' ')?;
+    matches!(letter.as_bytes(), [b'A'..=b'Z']).then_some(stem)
 }
 
 /// Whether the words before a heading's colon name one of several procedures to choose from.

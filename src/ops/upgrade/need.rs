@@ -59,8 +59,12 @@ impl<'a> Scorer<'a> {
                 is_topic
                     && skill.called_by_name.range(index..skill.inner(index).end).next().is_some(),
             ),
-            (15, cut.topic == Topic::Result && headings::is_for_every_use(title)),
+            (25, cut.topic == Topic::Result && headings::is_for_every_use(title)),
             (15, is_topic && headings::names_the_core(title)),
+            (
+                15,
+                is_topic && skill.inner(index).any(|part| headings::is_central(skill.title(part))),
+            ),
             (15, is_topic && parent.is_some_and(gives_orders)),
             (15, is_topic && lines > HUGE),
             (15, skill.says_it_always_applies(index)),
@@ -78,6 +82,7 @@ impl<'a> Scorer<'a> {
             (-10, is_topic && skill.is_only_code(&cut.below_pointer())),
             (-10, skill.is_probably_reference(index)),
             (-15, cut.topic == Topic::Workflow),
+            (-15, cut.topic == Topic::Workflow && headings::is_an_alternative(title)),
             (-15, headings::names_a_side_topic(title)),
             (-15, skill.has_a_condition(index)),
             (-20, headings::is_optional(title)),

@@ -3,8 +3,9 @@
 
 use std::collections::BTreeMap;
 
+use super::candidates;
 use super::cut::Cut;
-use super::headings::{self, Topic};
+use super::headings::Topic;
 use super::movable::{LONG_IN_SERIES, SectionedSkill};
 use super::need::{self, Scorer};
 
@@ -20,6 +21,7 @@ const FOR_UNEVEN: isize = 15;
 const LEAST_SUBSECTION: usize = 30;
 
 /// The cuts that are made together, because making only one would look arbitrary to the author.
+#[derive(Clone)]
 pub struct Turn {
     pub cuts: Vec<Cut>,
     /// How much the model needs the text. See [`Scorer::need`].
@@ -61,6 +63,16 @@ pub fn in_order(skill: &SectionedSkill, scorer: &Scorer, cuts: Vec<Cut>) -> Vec<
     turns
 }
 
+/// The turns that may save the last few lines, with the least needed first. Each has one cut.
+pub fn for_last_lines(skill: &SectionedSkill, scorer: &Scorer) -> Vec<Turn> {
+    let cuts = candidates::for_last_lines(skill).into_iter().enumerate();
+    let mut turns = Vec::from_iter(
+        cuts.filter_map(|(position, cut)| turn(skill, scorer, &Group::Alone(position), vec![cut])),
+    );
+    turns.sort_by_key(|turn| turn.need);
+    turns
+}
+
 /// The turn that moves `cuts`, or those of them that are worth moving. Returns `None` if none is.
 fn turn(
     skill: &SectionedSkill,
@@ -80,7 +92,7 @@ fn turn(
     cuts.retain(|cut| !is_uneven || skill.is_mostly_code(cut.index));
     let total: isize = cuts.iter().map(|cut| scorer.need(cut)).sum();
     let need = total.checked_div(cuts.len().cast_signed())?;
-    let leaves_its_chapter = is_part(&cuts[0]) && !is_an_aside(skill, cuts[0].index);
+    let leaves_its_chapter = is_part(&cuts[0]) && !skill.is_an_aside(cuts[0].index);
     let extra =
         FOR_SUBSECTIONS * isize::from(leaves_its_chapter) + FOR_UNEVEN * isize::from(is_uneven);
     let need = need + extra;
@@ -103,7 +115,7 @@ fn group<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Option<Group<'a>> {
     match (skill.series[cut.index], skill.parent_section(cut.index)) {
         (Some(first), _) => Some(Group::Series(first)),
         _ if is_in_a_step => None,
-        _ if is_an_aside(skill, cut.index) => Some(Group::Namesakes(skill.title(cut.index))),
+        _ if skill.is_an_aside(cut.index) => Some(Group::Namesakes(skill.title(cut.index))),
         (_, Some(parent)) => Some(Group::Subsections(parent)),
         _ => skill.title(cut.index).split_once(": ").map(|(label, _)| Group::Label(label)),
     }
@@ -121,18 +133,4 @@ fn is_uneven(skill: &SectionedSkill, group: &Group, turn: &[Cut]) -> bool {
     matches!(group, Group::Series(_) | Group::Subsections(_))
         && turn.iter().all(|cut| cut.topic != Topic::Workflow)
         && moving * 3 < members.map(|member| skill.lines(member)).sum::<usize>() * 2
-}
-
-/// Whether the heading says that the section is examples, troubleshooting or optional, and its
-/// parent's does not. Such a section is unlike its siblings, so it can move without them.
-fn is_an_aside(skill: &SectionedSkill, index: usize) -> bool {
-    let says_so = |index: usize| {
-        let title = skill.title(index);
-        matches!(Topic::of(title), Some(Topic::Examples | Topic::Trouble))
-            || headings::is_optional(title)
-            || skill.handles_failed_steps(index)
-    };
-    says_so(index)
-        && skill.series[index].is_none()
-        && !skill.parent_section(index).is_some_and(says_so)
 }
