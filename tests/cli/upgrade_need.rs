@@ -34,6 +34,7 @@ fn a_sign_of_need_keeps_the_later_chapter() {
         ("Demo", "", format!("## Buckets\n\n{}", code(40))),
         ("Demo", "", ending("Use the client shown above.")),
         ("Demo", "", format!("## Buckets\n\nEvery request fills one.\n\n{}", code(70))),
+        ("Demo", "", format!("## Buckets\n\n**Always** fill one.\n\n{}", code(70))),
         ("Demo", "", "## Buckets\n\nROWSROWS\n".to_owned()),
         ("Demo", "\n## Process\n\n1. Save it, as Bucket State says.\n\n", chapter("Bucket State")),
         (
@@ -125,7 +126,7 @@ fn short_chapters_move_in_place_of_a_step_if_they_save_the_last_lines() {
     let sections = format!("{steps}## Examples\n\n{}## Monitoring\n\n{}", code(30), code(11));
     assert_eq!(moved("Demo", &sections, 25), ["Examples"]);
     assert_eq!(moved("Demo", &sections, 35), ["Examples", "Monitoring"]);
-    assert_eq!(moved("Demo", &sections, 50), ["Step 2"]);
+    assert_eq!(moved("Demo", &sections, 60), ["Step 2"]);
 }
 
 #[test]
@@ -141,13 +142,6 @@ fn a_split_that_misses_its_limit_must_save_a_tenth_of_the_file() {
     let sections = |rows| format!("{}\n## Examples\n\n{}", "ROWS".repeat(rows), code(30));
     assert_eq!(moved("Demo", &sections(1), 35), ["Examples"]);
     assert!(moved("Demo", &sections(6), 35).is_empty());
-}
-
-#[test]
-fn numbered_error_handling_moves_before_the_steps_beside_it() {
-    let steps = format!("### 1. Scan\n\n{0}### 2. Report\n\n{0}", code(70));
-    let sections = format!("## Instructions\n\n{steps}### 3. Error Handling\n\n{}", code(40));
-    assert_eq!(moved("Demo", &sections, 30), ["3. Error Handling"]);
 }
 
 #[test]
@@ -177,4 +171,21 @@ fn a_chapter_that_is_most_of_the_skill_is_not_suggested_whole() {
     let text = "# Demo\n\n## Usage\n\n### Add\n\nROWS\n### Drop\n\nROWS";
     let said = Sandbox::with(&[(PAGE, &long(text))]).skill("upgrade --max-lines 100").stderr;
     assert!(said.contains("to move it: \"Drop\" (52 lines), \"Add\" (52 lines)"), "{said}");
+}
+
+#[test]
+fn a_needed_step_stays_if_the_author_could_shorten_a_topic_in_its_place() {
+    let steps = "## Step 1\n\nROWSROWS\n## Step 2\n\nGo.\n\n";
+    assert_eq!(moved("Demo", steps, 20), ["Step 1"]);
+    assert!(
+        moved("Demo", &format!("{steps}## Examples\n\n```sh\nROWSls $0\n```\n"), 20).is_empty()
+    );
+}
+
+#[test]
+fn the_instructions_above_a_chapters_examples_stay() {
+    let text = "# Demo\n\n## Patterns\n\n- A bug wins.\n\n### Examples\n\nROWSROWS";
+    for flags in ["--split", "--max-lines 50"] {
+        assert_eq!(moved_by(&format!("upgrade {flags}"), text, &[]), ["Patterns: Examples"]);
+    }
 }

@@ -243,6 +243,18 @@ fn a_new_file_is_added_to_a_table_of_the_skills_files() {
 }
 
 #[test]
+fn a_new_entry_describes_its_file_by_the_files_parts() {
+    let chapter = "## API\n\n### Add\n\nAdds.\n\n### Drop\n\nROWS";
+    for (entry, added) in [
+        ("- references/a.md: One\n", "- references/api.md: Add; Drop\n"),
+        ("- [A](references/a.md) - One\n", "- [API](references/api.md) - Add; Drop\n"),
+    ] {
+        let after = after_split(&format!("{chapter}\n## Files\n\n{entry}{entry}"));
+        assert!(after.ends_with(added), "{after}");
+    }
+}
+
+#[test]
 fn a_new_file_is_not_added_to_the_list_of_another_topic() {
     let list = "- `references/a.md`\n- `references/b.md`\n";
     for (chapter, is_added) in [("Images", false), ("Resources", true)] {

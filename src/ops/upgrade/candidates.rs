@@ -78,13 +78,13 @@ fn unpinned(skill: &SectionedSkill) -> impl Iterator<Item = usize> {
 fn section_cut(skill: &SectionedSkill, index: usize) -> Option<Cut> {
     let (roles, is_workflow) = (&skill.roles, skill.is_one_of_several_workflows(index));
     let topic = match roles[index] {
-        _ if skill.is_index(&skill.span(index)) => return None,
+        _ if skill.is_index(&skill.span(index)) || skill.wraps_an_aside(index) => return None,
         _ if !skill.body_only_in(&skill.outline.headings[index].span).is_empty() => return None,
         _ if is_workflow => Topic::Workflow,
         Role::EveryUse | Role::Process => return None,
         Role::Topic(Topic::Step) => Topic::Step,
         Role::Topic(Topic::Lookup) if section::is_step(skill.title(index)) => Topic::Step,
-        _ if skill.is_list_entry(index) && !skill.is_an_aside(index) => return None,
+        _ if skill.is_list_entry(index) => return None,
         Role::Topic(topic) => topic,
         Role::Unknown if skill.is_reference(index) || !skill.is_subsection(index) => Topic::Lookup,
         Role::Unknown => return None,

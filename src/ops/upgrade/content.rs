@@ -33,6 +33,7 @@ impl SectionedSkill<'_> {
             || self.is_index(&span)
             || self.is_part_of_one_list(index)
             || self.is_lettered_step(index)
+            || self.wraps_an_aside(index)
             || self.inner(index).any(|inner| self.is_pointer(inner))
         {
             return false;
@@ -102,6 +103,16 @@ impl SectionedSkill<'_> {
             && self.is_most_of_the_body(lines)
             && !self.inner(index).is_empty()
             && !matches!(Topic::of(self.title(index)), Some(Topic::Examples | Topic::Trouble))
+    }
+
+    /// The number of lines in the sections that are not steps, rules or needed on every use.
+    pub fn topic_lines(&self) -> usize {
+        let is_topic = |index: &usize| {
+            !matches!(self.roles[*index], Role::EveryUse | Role::Process | Role::Topic(Topic::Step))
+                && self.own_pin(*index).is_none()
+        };
+        let spans = self.indices().filter(is_topic).map(|index| self.own_span(index));
+        spans.map(|span| self.source[span].lines().count() + 1).sum()
     }
 
     /// Whether so many `lines` are over two thirds of the skill's body.
@@ -175,6 +186,15 @@ impl SectionedSkill<'_> {
         says_so(index)
             && self.series[index].is_none()
             && !self.parent_section(index).is_some_and(says_so)
+    }
+
+    /// Whether the section is a few lines of instructions, and otherwise one subsection such as
+    /// "Examples". Only that subsection may move.
+    pub fn wraps_an_aside(&self, index: usize) -> bool {
+        let mut blocks = self.outline.blocks_in(&self.own_span(index)).iter();
+        let is_nearly_all = |part: usize| self.lines(part) * 10 >= self.lines(index) * 9;
+        blocks.any(|block| block.kind == BlockKind::List)
+            && self.inner(index).take(1).any(|part| self.is_an_aside(part) && is_nearly_all(part))
     }
 
     /// Whether the section is one short entry of a numbered list of subsections, such as the third
@@ -300,7 +320,8 @@ impl SectionedSkill<'_> {
     /// Whether the section's opening paragraph says that all or most uses need the section.
     pub fn says_it_always_applies(&self, index: usize) -> bool {
         let opening = self.opening(index);
-        opening.starts_with("Every ") || headings::mentions(opening, "most common|most used")
+        ["Every ", "Always"].iter().any(|word| opening.trim_start_matches('*').starts_with(word))
+            || headings::mentions(opening, "most common|most used")
     }
 
     /// Whether the section opens with a sentence such as "This is a hard rule."

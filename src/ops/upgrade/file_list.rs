@@ -41,6 +41,15 @@ pub struct FileList<'a> {
     end: usize,
 }
 
+/// A file to add to the list.
+pub struct NewFile {
+    /// The path from the skill's folder.
+    pub path: String,
+    pub subject: String,
+    /// The file's parts. They describe it better than the subject, which its name already gives.
+    pub contents: Option<String>,
+}
+
 /// One line of the list.
 struct Entry<'a> {
     layout: Layout<'a>,
@@ -97,10 +106,9 @@ impl<'a> FileList<'a> {
     }
 
     /// Returns `source` with an entry for each of `files`, in the style of the list's last entry.
-    /// Each file is its path from the skill's folder, and its subject as plain text.
-    pub fn extended(&self, source: &str, files: &[(String, String)]) -> String {
+    pub fn extended(&self, source: &str, files: &[NewFile]) -> String {
         let newline = text::newline(source);
-        let entries = files.iter().map(|(path, subject)| self.last_entry.like(path, subject));
+        let entries = files.iter().map(|file| self.last_entry.like(file));
         let added: String = entries.map(|entry| format!("{newline}{entry}")).collect();
         [&source[..self.end], &added, &source[self.end..]].concat()
     }
@@ -131,13 +139,15 @@ impl<'a> Entry<'a> {
         Some(Self { layout: Layout::Row(column), mention })
     }
 
-    /// A line in the style of this one, for the file at `path`.
-    fn like(&self, path: &str, subject: &str) -> String {
+    /// A line in the style of this one, for `file`.
+    fn like(&self, file: &NewFile) -> String {
+        let NewFile { path, subject, contents } = file;
+        let summary = contents.as_ref().unwrap_or(subject);
         let (start, end) = (&self.mention["start"], &self.mention["end"]);
         let dot = self.mention.name("dot").map_or("", |dot| dot.as_str());
         let joint = self.mention.name("joint");
         let description =
-            joint.map(|joint| format!("{}{subject}", joint.as_str())).unwrap_or_default();
+            joint.map(|joint| format!("{}{summary}", joint.as_str())).unwrap_or_default();
         let mention = match self.mention.name("label") {
             None => format!("{start}{dot}{path}{end}{description}"),
             Some(label)
@@ -147,12 +157,15 @@ impl<'a> Entry<'a> {
                 let label = if has_folder { path } else { paths::file_name(Path::new(path)) };
                 format!("{start}[{label}]({dot}{path}{end}{description}")
             }
+            Some(_) if contents.is_some() => {
+                format!("{start}[{subject}]({dot}{path}{end}{description}")
+            }
             Some(_) => format!("{start}[{subject}]({dot}{path}{end}"),
         };
         match self.layout {
             Layout::Bullet(marker) => format!("{marker}{mention}"),
             Layout::Row(column) => {
-                let mut cells = [&*mention, subject];
+                let mut cells = [&*mention, summary];
                 cells.rotate_left(column);
                 format!("| {} |", cells.join(" | "))
             }

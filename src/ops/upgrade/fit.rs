@@ -32,6 +32,9 @@ const MOST_TURNS: usize = 100;
 /// The highest need of a topic that may move to shorten SKILL.md by a few lines.
 const MOST_NEED: isize = 45;
 
+/// The extra need that a whole step may have, because its pointer cannot be missed.
+const FOR_A_STEP: isize = 25;
+
 /// The most short chapters that may save the last few lines.
 const MOST_LAST_TURNS: usize = 2;
 /// A chapter with this need stays, even if SKILL.md then misses its limit.
@@ -73,9 +76,11 @@ pub fn fit(
 
 /// The turns that may be made to reach `most` lines, with the least needed first.
 ///
-/// The model cannot miss a file that a step tells it to read, so such a cut is always allowed. It can
-/// miss a file that it reads only when needed. An author would not risk that to lose a few lines, so
-/// the need that is allowed grows by one point for each percent of the file that must go.
+/// The model can miss a file that it reads only when needed. An author would not risk that to lose a
+/// few lines, so the need that is allowed grows by one point for each percent of the file that must go.
+///
+/// The model cannot miss a file that a step tells it to read, so such a cut is allowed. The exception
+/// is a whole step, if the author could shorten the skill's topics in its place.
 pub fn allowed_turns(
     skill: &SectionedSkill,
     scorer: &Scorer,
@@ -83,11 +88,15 @@ pub fn allowed_turns(
     most: usize,
 ) -> Vec<Turn> {
     let lines = skill.source.lines().count();
-    let percent = 100 * lines.saturating_sub(most) / lines.max(1);
+    let excess = lines.saturating_sub(most);
+    let percent = 100 * excess / lines.max(1);
+    let has_other_choices = skill.topic_lines() >= excess;
     let most_need = MOST_NEED.saturating_add_unsigned(percent);
     let mut turns = turns::in_order(skill, scorer, candidates::all(skill, long));
-    turns.retain(|turn| {
-        turn.is_dispensable || turn.need <= most_need || turn.cuts[0].topic.is_read_at_a_step()
+    turns.retain(|turn| match turn.cuts[0].topic {
+        _ if turn.is_dispensable => true,
+        Topic::Step if has_other_choices => turn.need <= most_need + FOR_A_STEP,
+        topic => topic.is_read_at_a_step() || turn.need <= most_need,
     });
     turns
 }

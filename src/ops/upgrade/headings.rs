@@ -39,7 +39,7 @@ const CATALOGUES: &str =
 
 /// Words that often mark what a skill is mainly for, or the groundwork for its other sections. They
 /// are weaker signs than [`EVERY_USE`].
-const CORE: &str = "core|fundamental|fundamentals|minimal|basic|basics|structure|hierarchy|format|selection|protocol|\
+const CORE: &str = "core|fundamental|fundamentals|minimal|basic|basics|structure|structures|hierarchy|format|selection|protocol|\
                     scoring|criteria|quality|verification|checks|summary|final|main|key|running|writing|coding|prevention|architecture|\
                     logic|algorithm|calculation|核心|基本|总结|總結|逻辑|邏輯|算法|架构|架構|结构|結構|规范|規範";
 

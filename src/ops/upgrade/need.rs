@@ -118,7 +118,7 @@ pub fn is_announced(skill: &SectionedSkill, cut: &Cut) -> bool {
         Topic::Lookup => headings::announces_reference(title) || headings::is_optional(title),
         _ => false,
     };
-    says_so && cut.lines(skill) > LONG
+    says_so && cut.lines(skill) > LONG && !skill.says_it_always_applies(cut.index)
 }
 
 /// Whether `cut` is a topic that may state rules in words that we do not know. It may if it has a

@@ -52,7 +52,7 @@ pub fn line(
         topic => topic,
     };
     let mut parts = parts(skill, cut, subject.is_some());
-    let is_whole = (2..=MOST_PARTS).contains(&parts.len()) && starts_early(skill, cut, parts[0]);
+    let is_whole = covers_all(skill, cut, &parts);
     parts.truncate(MOST_PARTS);
     let data = json!({
         "link": links::encode(&path),
@@ -74,6 +74,17 @@ pub fn line(
         "arguments": skill.frontmatter.arguments(),
     });
     builtin::line(language, "pointers/moved.md", &data)
+}
+
+/// The parts of `cut`, if they are few and together say what its file contains.
+pub fn contents<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Option<Vec<&'a str>> {
+    const MOST: usize = 5;
+    Some(parts(skill, cut, true))
+        .filter(|parts| parts.len() <= MOST && covers_all(skill, cut, parts))
+}
+
+fn covers_all(skill: &SectionedSkill, cut: &Cut, parts: &[&str]) -> bool {
+    (2..=MOST_PARTS).contains(&parts.len()) && starts_early(skill, cut, parts[0])
 }
 
 /// Whether the pointer should speak of a topic. Outside the steps, "4. Launch" may be a step or a

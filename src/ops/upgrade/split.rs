@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::cut::{self, Cut};
-use super::file_list::FileList;
+use super::file_list::{FileList, NewFile};
 use super::headings::{self, Topic};
 use super::movable::{Kept, SectionedSkill};
 use super::{UpgradeOptions, choose, file_name, pointer, sample, scripts};
@@ -85,7 +85,7 @@ pub fn plan(
         .map(|name| (text::folded(&name), 1))
         .collect();
     let gap_mark = builtin::line(language, "pointers/gap.md", &json!({}))?;
-    let (mut moved, mut sections) = (vec![], vec![]);
+    let (mut moved, mut sections, mut listed) = (vec![], vec![], vec![]);
     for cut in cuts {
         let (heading, subject) = (&skill.outline.headings[cut.index], skill.subject(cut.index));
         let is_example = Some(&cut.span) == sample_start.as_ref()
@@ -104,6 +104,12 @@ pub fn plan(
             tokens: 0,
             topic: cut.topic,
             file: file.clone(),
+        });
+        listed.push(NewFile {
+            path: paths::slashed(&paths::relative(&file, folder)),
+            subject: as_entry(&skill, &subject),
+            contents: pointer::contents(&skill, &cut)
+                .map(|parts| as_entry(&skill, &parts.join(language.separator()))),
         });
         sections.push(SectionMove {
             heading_end: heading.span.end,
@@ -128,7 +134,7 @@ pub fn plan(
         section.tokens = written.map_or(0, |file| claude::estimated_tokens(&file.text));
     }
     Ok((
-        with_files_listed(plan, remainder, &skill, folder, &moved),
+        with_files_listed(plan, remainder, &skill, folder, &listed),
         Split { moved, kept, is_out_of_reach, relinked },
     ))
 }
@@ -148,23 +154,24 @@ fn with_files_listed(
     remainder: String,
     skill: &SectionedSkill,
     folder: &Path,
-    moved: &[MovedSection],
+    files: &[NewFile],
 ) -> String {
-    if moved.is_empty() {
+    if files.is_empty() {
         return remainder;
     }
     let outline = Outline::parse(&remainder, skill.frontmatter.body_start);
-    let Some(list) = FileList::find(plan.tree(), folder, &remainder, &outline) else {
-        return remainder;
-    };
-    let files = Vec::from_iter(moved.iter().map(|section| {
-        // Markup in a heading, such as `|` or `]`, would break a table or a link.
-        let subject = skill.subject(section.index).replace(['|', '[', ']', '<', '>', '\\'], " ");
-        let subject = Vec::from_iter(subject.split_whitespace()).join(" ");
-        let subject = prose::literal(&subject, &skill.frontmatter.arguments());
-        (paths::slashed(&paths::relative(&section.file, folder)), subject.to_string())
-    }));
-    list.extended(&remainder, &files)
+    match FileList::find(plan.tree(), folder, &remainder, &outline) {
+        Some(list) => list.extended(&remainder, files),
+        None => remainder,
+    }
+}
+
+/// Turns the `words` of a heading into text for a list of files. Markup such as `|` or `]` would
+/// break a table or a link.
+fn as_entry(skill: &SectionedSkill, words: &str) -> String {
+    let words = words.replace(['|', '[', ']', '<', '>', '\\'], " ");
+    let words = Vec::from_iter(words.split_whitespace()).join(" ");
+    prose::literal(&words, &skill.frontmatter.arguments()).to_string()
 }
 
 /// Parses `source` into sections, and marks the sections that the user passed to `--keep` as
