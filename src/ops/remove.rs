@@ -31,7 +31,7 @@ pub struct Removal {
 pub fn plan(workspace: &Workspace, scope: &Scope, name: &str, force: bool) -> Result<Removal> {
     let (tree, mut inventory) = (workspace.tree, Inventory::take(workspace, scope));
     let view = View::around(workspace, scope, &inventory.scopes);
-    let entry = view.find(scope, name)?;
+    let entry = view.find_to_change(scope, name)?;
     entry.check_owned(workspace, force)?;
     let mut plan = Plan::new(workspace.root(scope), format!("remove {name}"));
     let places = places(&view, scope, &entry, &mut inventory)?;

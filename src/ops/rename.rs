@@ -44,7 +44,7 @@ pub fn plan(
     let inventory = Inventory::take(workspace, scope);
     let view = View::around(workspace, scope, &inventory.scopes);
 
-    let found = view.find(scope, old)?;
+    let found = view.find_to_change(scope, old)?;
     let index = view.position(&found).ok_or_else(|| {
         Error::refused(
             Diagnostic::error("cannot rename this skill from here: an agent started in the current folder would not load it")

@@ -115,6 +115,7 @@ pub fn show_length(shell: &Shell, options: &UpgradeOptions, report: &UpgradeRepo
             (floor.frontmatter, "of frontmatter"),
             (floor.rules, "of rules that the model must always see"),
             (floor.every_use, "that every use of the skill needs"),
+            (floor.steps, "in steps that are too short or too important to move"),
             (
                 floor.body_only,
                 "with arguments, !`command` injections or variables that only work in SKILL.md",

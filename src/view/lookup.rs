@@ -89,6 +89,22 @@ impl View<'_> {
         Ok(entries.pop())
     }
 
+    /// Like [`Self::find`], but fails if `typed` is the path of a personal skill, which a change to
+    /// `scope` cannot write to.
+    pub fn find_to_change(&self, scope: &Scope, typed: &str) -> Result<Entry> {
+        let entry = self.find(scope, typed)?;
+        let is_personal =
+            |other: &Entry| other.scope.kind == ScopeKind::Personal && other.path == entry.path;
+        if !entry.path.starts_with(self.workspace.root_folder(scope))
+            && scope.kind != ScopeKind::Personal
+            && self.entries.iter().any(is_personal)
+        {
+            let diagnostic = Diagnostic::error("this is a personal skill").file(&entry.path);
+            return Err(Error::refused(diagnostic.help("add `--global`")));
+        }
+        Ok(entry)
+    }
+
     /// Like [`Self::find`], but fails if `typed` is a command and not a skill.
     pub fn find_skill(&self, scope: &Scope, typed: &str) -> Result<Entry> {
         let entry = self.find(scope, typed)?;

@@ -194,6 +194,17 @@ error: there is no project skill or command named `Other`
 }
 
 #[test]
+fn the_path_of_a_personal_skill_needs_global() {
+    let sandbox = Sandbox::with(&[("~/.claude/skills/mine/SKILL.md", "Go.\n")]);
+    let path = sandbox.path("~/.claude/skills/mine");
+    let path = path.to_str().unwrap();
+    for words in [&["upgrade", path, "-l2"][..], &["rename", path, "ours"], &["remove", path]] {
+        sandbox.run(words).exits(1).says("help: add `--global`");
+        sandbox.run(&[words, &["--global", "--dry-run"]].concat()).ok();
+    }
+}
+
+#[test]
 fn what_cannot_be_done_safely_is_refused_with_its_cause() {
     let utf16: Vec<u8> = "\u{feff}Go.".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let pages = [

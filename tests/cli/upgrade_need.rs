@@ -130,11 +130,21 @@ fn short_chapters_move_in_place_of_a_step_if_they_save_the_last_lines() {
 }
 
 #[test]
-fn a_short_chapter_completes_a_split_but_does_not_start_one() {
-    let short = format!("## Monitoring\n\n{}", code(11));
-    let both = format!("## Examples\n\n{}{short}", code(30));
-    assert_eq!(moved("Demo", &both, 35), ["Examples", "Monitoring"]);
-    assert!(moved("Demo", &short, 5).is_empty());
+fn a_short_chapter_completes_a_split_and_moves_alone_only_as_a_side_topic() {
+    let short = |title| format!("## {title}\n\n{}", code(11));
+    let both = format!("## Examples\n\n{}{}", code(60), short("Queues"));
+    assert_eq!(moved("Demo", &both, 65), ["Examples", "Queues"]);
+    let text = format!("# Demo\n\n{both}");
+    assert_eq!(moved_by("upgrade --split --max-lines 12", &text, &[]), ["Examples", "Queues"]);
+    assert!(moved("Demo", &short("Basic Queues"), 5).is_empty());
+    assert_eq!(moved("Demo", &short("Troubleshooting"), 5), ["Troubleshooting"]);
+}
+
+#[test]
+fn a_miss_counts_the_steps_that_cannot_move() {
+    let steps = String::from_iter((1..=6).map(|number| format!("## Step {number}\n\nROWS\n")));
+    let said = Sandbox::with(&[(PAGE, &long(&steps))]).skill("upgrade --max-lines 300").stderr;
+    assert!(said.contains("lines in steps that are too short or too important to move"), "{said}");
 }
 
 #[test]

@@ -255,6 +255,14 @@ fn a_new_entry_describes_its_file_by_the_files_parts() {
 }
 
 #[test]
+fn code_in_a_heading_is_not_garbled_in_the_list_of_files() {
+    let chapter = "## `__init__` API\n\n### `Vec<T>`\n\nAdds.\n\n### Drop\n\nROWS";
+    let list = "- references/a.md: One\n".repeat(2);
+    let after = after_split(&format!("{chapter}\n## Files\n\n{list}"));
+    assert!(after.ends_with("- references/init-api.md: `__init__ API`\n"), "{after}");
+}
+
+#[test]
 fn a_new_file_is_not_added_to_the_list_of_another_topic() {
     let list = "- `references/a.md`\n- `references/b.md`\n";
     for (chapter, is_added) in [("Images", false), ("Resources", true)] {

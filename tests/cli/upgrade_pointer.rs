@@ -86,6 +86,16 @@ fn a_pointer_lists_its_parts_with_the_languages_own_mark() {
 }
 
 #[test]
+fn a_chinese_condition_gets_no_second_word_for_when() {
+    for (when, expected) in
+        [("需要统计", "需要统计时，请阅读 FILE。"), ("如果需要统计", "如果需要统计，请阅读 FILE。")]
+    {
+        let flags = format!("--section API --language zh-Hans --read-when {when}");
+        assert_eq!(pointer(&flags, "## API\n\nROWS"), expected);
+    }
+}
+
+#[test]
 fn a_pointer_says_what_kind_of_block_left_a_step() {
     for (lead_in, language, expected) in [
         (
@@ -96,6 +106,14 @@ fn a_pointer_says_what_kind_of_block_left_a_step() {
         ("This is wrong:", "markdown", "See FILE, and read it before you go on."),
         ("Run:", "python", "The code is in FILE. Read that file before you do this step."),
         ("For a hotfix:", "python", "In that case, read FILE before you go on."),
+        ("**For a hotfix:**", "python", "In that case, read FILE before you go on."),
+        ("If it fails, run:", "python", "In that case, read FILE before you go on."),
+        (
+            "For speed, run:",
+            "python",
+            "The code is in FILE. Read that file before you do this step.",
+        ),
+        ("当前的脚本：", "python", "The code is in FILE. Read that file before you do this step."),
         (
             "For each file:",
             "python",
@@ -104,7 +122,7 @@ fn a_pointer_says_what_kind_of_block_left_a_step() {
     ] {
         let step =
             format!("## Step 1\n\n{lead_in}\n\n```{language}\nROWS```\n\nWait for approval.\n");
-        assert_eq!(pointer("--max-lines 30", &step), expected);
+        assert_eq!(pointer("--max-lines 30 --language en", &step), expected);
     }
 }
 

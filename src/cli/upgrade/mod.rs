@@ -227,7 +227,7 @@ fn select_skills(
     args: &UpgradeArgs,
 ) -> Result<Vec<Entry>> {
     if !args.names.is_empty() {
-        let named = args.names.iter().map(|name| view.find(scope, name));
+        let named = args.names.iter().map(|name| view.find_to_change(scope, name));
         Ok(several::distinct(named.collect::<Result<_>>()?))
     } else if args.all || args.describe {
         several::all(session, view, scope)

@@ -22,8 +22,8 @@ use crate::template::builtin;
 
 /// A `--when` text that starts or ends with one of these words already reads as a condition, so the
 /// sentence built from it is not prefixed with "When".
-const CLAUSE_STARTS: [&str; 7] =
-    ["when ", "whenever ", "if ", "before ", "after ", "once ", "while "];
+const CLAUSE_STARTS: [&str; 9] =
+    ["when ", "whenever ", "if ", "before ", "after ", "once ", "while ", "如果", "一旦"];
 const CLAUSE_ENDS: [&str; 9] = ["时", "時", "前", "后", "後", "とき", "ときは", "場合", "たら"];
 
 /// Raises a skill from one level to a higher level.
@@ -211,8 +211,8 @@ impl Placement {
             .to_owned();
         let starts_clause =
             CLAUSE_STARTS.iter().any(|start| when.to_ascii_lowercase().starts_with(start));
-        if starts_clause {
-            when[..1].make_ascii_uppercase();
+        if starts_clause && let Some(initial) = when.get_mut(..1) {
+            initial.make_ascii_uppercase();
         }
         let is_clause = starts_clause || CLAUSE_ENDS.iter().any(|end| when.ends_with(end));
         let data =

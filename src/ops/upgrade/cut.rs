@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::content::{is_condition, names_a_case};
+use super::content::is_condition;
 use super::headings::{self, Topic};
 use super::movable::SectionedSkill;
 use crate::base::text;
@@ -157,12 +157,6 @@ impl Cut {
     /// Whether the text above the pointer ends in a colon, and so introduces what moves.
     pub fn follows_a_colon(&self, skill: &SectionedSkill) -> bool {
         skill.source[..self.pointer_at].trim_end().ends_with([':', '：'])
-    }
-
-    /// Whether the line above the pointer is a condition for what moves, such as "For a hotfix:".
-    pub fn follows_a_condition(&self, skill: &SectionedSkill) -> bool {
-        let above = skill.source[..self.pointer_at].trim_end().lines().next_back();
-        self.follows_a_colon(skill) && above.is_some_and(names_a_case)
     }
 
     /// Whether the moved prose tells the model to wait, branch or loop.

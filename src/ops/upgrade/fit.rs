@@ -133,8 +133,10 @@ impl Choice<'_> {
             }
             self.add(turn, LEAST_SAVING);
         }
-        if self.saving() < excess && !self.turns.is_empty() {
-            self.finish(&short, MOST_LAST_NEED, excess);
+        if self.saving() < excess {
+            // A short chapter that would be the only new file must be a side topic.
+            let most_need = if self.saving() > 0 { MOST_LAST_NEED } else { turns::LOW_NEED };
+            self.finish(&short, most_need, excess);
         }
     }
 

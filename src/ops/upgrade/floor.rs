@@ -1,6 +1,7 @@
 //! Explains why a SKILL.md cannot be split to fit in `--max-lines`.
 
 use super::cut::{self, Cut};
+use super::headings::Topic;
 use super::movable::SectionedSkill;
 use super::need::Scorer;
 use super::pin::Pin;
@@ -19,6 +20,8 @@ pub struct Floor {
     pub frontmatter: usize,
     pub rules: usize,
     pub every_use: usize,
+    /// The lines of the steps that have nothing which may move.
+    pub steps: usize,
     pub body_only: usize,
     pub generated_or_kept: usize,
     /// The number of lines that the allowed cuts would still save.
@@ -43,25 +46,38 @@ impl Floor {
         let (mut rules, mut every_use, mut body_only, mut generated_or_kept) =
             (vec![], vec![], vec![], vec![]);
         every_use.push(start..first_heading);
+        let (scorer, (long, _)) = (Scorer::new(skill), candidates::long(skill));
+        let turns = fit::allowed_turns(skill, &scorer, &long, most).into_iter();
+        let allowed = cut::outermost(turns.flat_map(|turn| turn.cuts).collect());
+        let may_move = |offset: usize| {
+            let next = allowed.partition_point(|cut| cut.span.end <= offset);
+            allowed.get(next).is_some_and(|cut| cut.span.contains(&offset))
+        };
+        let mut steps = vec![];
         for index in skill.indices() {
             let span = skill.own_span(index);
             match (skill.own_pin(index), skill.roles[index]) {
                 (Some(Pin::Rules), _) => rules.push(span),
                 (Some(_), _) => generated_or_kept.push(span),
                 (None, Role::EveryUse | Role::Process) => every_use.push(span),
+                (None, Role::Topic(Topic::Step))
+                    if skill.body_only_in(&span).is_empty()
+                        && !may_move(span.start)
+                        && !skill.is_pointer(index) =>
+                {
+                    steps.push(span);
+                }
                 (None, _) if skill.body_only_in(&span).is_empty() => {
                     rules.extend(Directives::All.passages(skill.source, &skill.outline, &span));
                 }
                 (None, _) => body_only.extend(cut::body_only_lines(skill, &span)),
             }
         }
-        let (scorer, (long, _)) = (Scorer::new(skill), candidates::long(skill));
-        let turns = fit::allowed_turns(skill, &scorer, &long, most).into_iter();
-        let allowed = cut::outermost(turns.flat_map(|turn| turn.cuts).collect());
         Self {
             frontmatter: skill.source[..start].trim_end().lines().count(),
             rules: lines(rules),
             every_use: lines(every_use),
+            steps: lines(steps),
             body_only: lines(body_only),
             generated_or_kept: lines(generated_or_kept),
             could_move: cut::total_saving(skill, &allowed),

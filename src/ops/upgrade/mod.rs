@@ -5,6 +5,7 @@ mod candidates;
 mod choose;
 mod content;
 mod cut;
+mod definitions;
 mod edit;
 mod fences;
 mod file_list;

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
-use super::content::{self, NameUses};
+use super::content;
+use super::definitions::{self, NameUses};
 use super::fences::FenceDamage;
 use super::fixed_text::{self, tags};
 use super::headings::{self, Topic};
@@ -114,7 +115,7 @@ impl<'a> SectionedSkill<'a> {
             body_lines,
             earlier_files: 0,
             has_file_list: false,
-            names: content::name_uses(source),
+            names: definitions::name_uses(source),
             first_step: first_step(&outline),
             is_procedure: false,
             essential: essential_sections(&outline, &parents, has_title, &repeated_titles),

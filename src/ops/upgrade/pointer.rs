@@ -63,7 +63,7 @@ pub fn line(
         "is_code": skill.is_only_code(&cut.below_pointer()),
         "is_form": cut.topic == Topic::Block && is_a_form(skill, cut),
         "has_lead_in": has_lead_in,
-        "is_conditional": topic == Topic::Block && cut.follows_a_condition(skill),
+        "is_conditional": topic == Topic::Block && follows_a_case(skill, cut),
         "is_template": headings::announces_a_template(skill.title(cut.index)),
         "is_example": SampleKind::of(skill.title(cut.index)).is_some_and(SampleKind::is_example),
         "is_several": skill.title(cut.index).to_lowercase().contains("examples"),
@@ -76,11 +76,12 @@ pub fn line(
     builtin::line(language, "pointers/moved.md", &data)
 }
 
-/// The parts of `cut`, if they are few and together say what its file contains.
+/// The parts of `cut`, if they are few, need no quoting, and together say what its file contains.
 pub fn contents<'a>(skill: &'a SectionedSkill, cut: &Cut) -> Option<Vec<&'a str>> {
     const MOST: usize = 5;
-    Some(parts(skill, cut, true))
-        .filter(|parts| parts.len() <= MOST && covers_all(skill, cut, parts))
+    let parts = parts(skill, cut, true);
+    let is_plain = parts.iter().all(|part| !has_markup(part) && !part.contains('|'));
+    (is_plain && parts.len() <= MOST && covers_all(skill, cut, &parts)).then_some(parts)
 }
 
 fn covers_all(skill: &SectionedSkill, cut: &Cut, parts: &[&str]) -> bool {
@@ -101,6 +102,21 @@ fn is_a_topic(skill: &SectionedSkill, cut: &Cut) -> bool {
     }
 }
 
+/// Whether the line above the pointer names a case that not every use meets, as "For a hotfix:" does.
+/// "For speed, run:" and "For each file:" name none, and the model must not skip what follows them.
+fn follows_a_case(skill: &SectionedSkill, cut: &Cut) -> bool {
+    let above = skill.source[..cut.pointer_at].trim_end().lines().next_back().unwrap_or_default();
+    let line = without_number(above.trim_start()).trim_matches(['*', '-', ' ']);
+    let is_label = line.starts_with("For ")
+        && !line.contains(',')
+        && !headings::mentions(line, "each|every|all|example|instance|reference");
+    let is_condition = ["If ", "如果"].iter().any(|start| line.starts_with(start));
+    (is_label || is_condition)
+        && line.ends_with([':', '：'])
+        && !line.contains(". ")
+        && !line.contains('。')
+}
+
 /// Whether `cut` moves a Markdown block that its step calls a template, or tells the model to write.
 fn is_a_form(skill: &SectionedSkill, cut: &Cut) -> bool {
     let mut code = skill.outline.code_blocks_in(&cut.below_pointer());
@@ -110,9 +126,12 @@ fn is_a_form(skill: &SectionedSkill, cut: &Cut) -> bool {
 }
 
 /// Quotes the plain `words` of a heading as code, if Markdown would take a part of them for markup.
-fn as_text(words: &str) -> String {
-    let has_markup = words.contains(['[', '<', '*']) || words.contains("__");
-    if has_markup && !words.contains('`') { format!("`{words}`") } else { words.to_owned() }
+pub fn as_text(words: &str) -> String {
+    if has_markup(words) && !words.contains('`') { format!("`{words}`") } else { words.to_owned() }
+}
+
+fn has_markup(words: &str) -> bool {
+    words.contains(['[', '<', '*']) || words.contains("__")
 }
 
 /// The words of the heading at `index` that can follow "before you work on". Returns `None` if the

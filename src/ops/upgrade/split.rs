@@ -171,7 +171,7 @@ fn with_files_listed(
 fn as_entry(skill: &SectionedSkill, words: &str) -> String {
     let words = words.replace(['|', '[', ']', '<', '>', '\\'], " ");
     let words = Vec::from_iter(words.split_whitespace()).join(" ");
-    prose::literal(&words, &skill.frontmatter.arguments()).to_string()
+    prose::literal(&pointer::as_text(&words), &skill.frontmatter.arguments()).to_string()
 }
 
 /// Parses `source` into sections, and marks the sections that the user passed to `--keep` as

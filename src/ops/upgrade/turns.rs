@@ -10,7 +10,7 @@ use super::movable::{LONG_IN_SERIES, SectionedSkill};
 use super::need::{self, Scorer};
 
 /// Most uses of a skill can do without text whose need is at most this.
-const LOW_NEED: isize = 35;
+pub const LOW_NEED: isize = 35;
 
 /// The extra need of subsections that move without their chapter, which they leave incomplete.
 const FOR_SUBSECTIONS: isize = 10;
