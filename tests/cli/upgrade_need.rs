@@ -137,6 +137,7 @@ fn a_short_chapter_completes_a_split_and_moves_alone_only_as_a_side_topic() {
     let text = format!("# Demo\n\n{both}");
     assert_eq!(moved_by("upgrade --split --max-lines 12", &text, &[]), ["Examples", "Queues"]);
     assert!(moved("Demo", &short("Basic Queues"), 5).is_empty());
+    assert!(moved("Demo", &short("5. Check the Deployment"), 5).is_empty());
     assert_eq!(moved("Demo", &short("Troubleshooting"), 5), ["Troubleshooting"]);
 }
 

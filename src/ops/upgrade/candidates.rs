@@ -63,7 +63,12 @@ pub fn all(skill: &SectionedSkill, long: &[Cut]) -> Vec<Cut> {
 /// The chapters that may move to save the last few lines. Most of them are too short to be worth a
 /// file otherwise.
 pub fn for_last_lines(skill: &SectionedSkill) -> Vec<Cut> {
-    let is_chapter = |index: &usize| !skill.is_subsection(*index) && skill.series[*index].is_none();
+    // A short numbered chapter may be a step, and would leave a hole among its neighbours.
+    let is_chapter = |index: &usize| {
+        !skill.is_subsection(*index)
+            && skill.series[*index].is_none()
+            && !headings::is_numbered_step(skill.title(*index))
+    };
     let cuts = unpinned(skill).filter(is_chapter).filter_map(|index| section_cut(skill, index));
     cuts.filter(|cut| !cut.topic.is_read_at_a_step() && cut.saving(skill) >= LEAST_LAST_SAVING)
         .collect()
