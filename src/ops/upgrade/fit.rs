@@ -154,7 +154,9 @@ impl Choice<'_> {
     /// `most_need`. If they are not enough, adds none and returns `false`.
     fn finish(&mut self, short: &[Turn], most_need: isize, excess: usize) -> bool {
         let chosen = self.turns.len();
-        for turn in short.iter().take(MOST_TURNS).take_while(|turn| turn.need < most_need) {
+        // Only a turn that is already chosen is passed over, so later turns are never reached.
+        let reachable = short.iter().take(MOST_FILES + MOST_LAST_TURNS);
+        for turn in reachable.take_while(|turn| turn.need < most_need) {
             self.add(turn.clone(), 1);
             if self.saving() >= excess {
                 return true;
